@@ -17,6 +17,7 @@ from types import ModuleType
 import scipy.linalg  # noqa: F401  (Python 3.11 loads it faster here than from deep in the package)
 
 from . import datasets
+from ._numerics.table import rounded
 from .average import combine
 from .binned import fit_histogram
 from .goodness import p_value
@@ -25,7 +26,6 @@ from .nonlinear import fit_curve
 from .polynomial import fit_polynomial
 from .result import Fit
 from .simulation import Simulation, simulate
-from .table import rounded
 
 __all__ = [
     "Fit",

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Array
+from ._numerics.inputs import Array
 from .whitening import Errors
 
 Pair = tuple[Array, Array]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._numerics.inputs import Array, same_order, vector
 from .basis import Powers
-from .inputs import Array, same_order, vector
 from .linear import LinearFit
 from .whitening import read_errors
 

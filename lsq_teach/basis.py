@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import accurate
-from .inputs import Array
+from ._numerics.inputs import Array
 from .result import lengths
 from .whitening import Errors
 

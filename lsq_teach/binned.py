@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._numerics.inputs import Array, enough_points, numbers, require, vector
+from ._numerics.table import subscript
 from .bins import FromCdf, FromPdf
 from .derivatives import propagate
-from .inputs import Array, enough_points, numbers, require, vector
 from .minimise import Comparison, Minimum, minimise
 from .model import Model
 from .result import Batch, Fit
 from .stacked import dot
-from .table import subscript
 from .whitening import Errors
 
 Terms = tuple[Array, Array, Array]  # χ², the whitened residuals, and 1/σ for each bin

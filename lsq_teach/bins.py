@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Array
+from ._numerics.inputs import Array
 from .model import Model
 
 # Gauss–Legendre: four points on [0, 1] that integrate polynomials up to degree 7 exactly.

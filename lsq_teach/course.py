@@ -1,6 +1,10 @@
-"""Where the course's notebooks are, and copying them out of the installed package."""
+"""The course's notebooks: finding them, copying them out of the package, and serving them."""
 
+import os
 import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -25,11 +29,28 @@ def copy(target: Path) -> tuple[int, int]:
         relative = source.relative_to(root)
         if source.is_dir() or any(part.startswith((".", "__")) for part in relative.parts):
             continue
-        (target / relative).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with source.open("rb") as original, (target / relative).open("xb") as new:
-                shutil.copyfileobj(original, new)
-            copied += 1
-        except FileExistsError:
+        if os.path.lexists(target / relative):
             kept += 1
+            continue
+        (target / relative).parent.mkdir(parents=True, exist_ok=True)
+        # A file gets its name only once it is whole, so a full disk leaves no cut-off notebook.
+        unfinished = (target / relative).with_name(f".{source.name}.{os.getpid()}.part")
+        try:
+            shutil.copyfile(source, unfinished)
+            unfinished.replace(target / relative)
+        finally:
+            unfinished.unlink(missing_ok=True)
+        copied += 1
     return copied, kept
+
+
+def serve(folder: Path, command: list[str], **variables: str) -> int:
+    """Run a Jupyter server, such as ["jupyterlab", …], and so its kernels, from this Python."""
+    environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"} | variables
+    with subprocess.Popen([sys.executable, "-m", *command], cwd=folder, env=environment) as server:
+        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+        while True:
+            try:
+                return server.wait()
+            except KeyboardInterrupt:  # the server gets it too, and decides whether to stop
+                continue

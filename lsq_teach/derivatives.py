@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .inputs import Array
+from ._numerics.inputs import Array
 from .result import lengths
 from .stacked import norm
 

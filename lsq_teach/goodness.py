@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from .inputs import finite, require
+from ._numerics.inputs import finite, require
 
 
 def p_value(chi2: ArrayLike, ndf: ArrayLike) -> Any:

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from . import accurate
+from ._numerics.inputs import Array, enough_points, finite, same_order, vector
 from .basis import Basis, Columns
-from .inputs import Array, enough_points, finite, same_order, vector
 from .result import Batch, Fit, lengths
 from .whitening import Errors, read_errors
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._numerics.inputs import Array
 from .derivatives import EPSILON, derivatives, first_steps, roughness
-from .inputs import Array
 from .result import Batch, lengths
 from .stacked import dot, inverse, norm, qr
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Array
+from ._numerics.inputs import Array
 
 
 class Model:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._numerics.inputs import Array, enough_points, finite, require, same_order, vector
 from .derivatives import propagate
-from .inputs import Array, enough_points, finite, require, same_order, vector
 from .minimise import Comparison, minimise
 from .model import Model
 from .result import Batch, Fit

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, gammaln, xlogy
 
-from .inputs import Array, finite, vector
+from ._numerics.inputs import Array, finite, vector
 from .result import Fit
 from .simulation import Simulation
 from .style import DATA, FIT, GUIDE, MARK, METHOD, RC, RIVAL, SIMULATED, THIRD, TRUTH

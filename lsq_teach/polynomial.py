@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
+from ._numerics.inputs import enough_points, same_order, vector, whole_number
 from .basis import Powers
-from .inputs import enough_points, same_order, vector, whole_number
 from .linear import LinearFit
 from .whitening import read_errors
 

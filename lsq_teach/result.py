@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._numerics.inputs import Array, finite
+from ._numerics.table import ShownAsTable, Table, probability, rounded, subscript
 from .goodness import tail
-from .inputs import Array, finite
-from .table import ShownAsTable, Table, probability, rounded, subscript
 from .whitening import Errors
 
 

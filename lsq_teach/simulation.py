@@ -11,11 +11,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
+from ._numerics.inputs import Array, finite, require, vector, whole_number
+from ._numerics.table import ShownAsTable, Table, rounded
 from .binned import HistogramFit
 from .goodness import tail
-from .inputs import Array, finite, require, vector, whole_number
 from .result import Fit
-from .table import ShownAsTable, Table, rounded
 from .whitening import read_errors
 
 MAX_ESTIMATES = 10**8  # experiments × parameters

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .inputs import Array
+from ._numerics.inputs import Array
 
 
 def dot(a: Array, b: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack, solve_triangular
 
-from .inputs import Array, finite, require, vector
+from ._numerics.inputs import Array, finite, require, vector
 
 MAX_CORRELATED_POINTS = 10_000
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import lsq_teach as lsq
-from lsq_teach import cli
+from lsq_teach import cli, course
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted([*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("*/ps*/ps*.ipynb")])
@@ -32,13 +32,13 @@ def test_copying_never_overwrites(tmp_path):
 def test_the_command_opens_a_clone_or_else_a_copy(tmp_path, monkeypatch):
     opened = []
     monkeypatch.setattr(
-        cli, "_jupyter", lambda folder, options: opened.append((folder.resolve(), options))
+        course, "serve", lambda folder, options: opened.append((folder.resolve(), options))
     )
     for folder in ROOT / "docs", tmp_path:
         monkeypatch.chdir(folder)
         cli.main(["--no-browser"])
     assert [folder for folder, _ in opened] == [ROOT, tmp_path / "least-squares-course"]
-    assert all(options[-1] == "--no-browser" and "00_start" in options[0] for _, options in opened)
+    assert all(options[-1] == "--no-browser" and "00_start" in options[1] for _, options in opened)
 
 
 def test_nbval_notices_a_changed_data_point(tmp_path):

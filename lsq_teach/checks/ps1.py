@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import gammaincc, ndtr
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
 from .mistakes import (
     CORRELATIONS_IGNORED,
     ERRORS_IGNORED,

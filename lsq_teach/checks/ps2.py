@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtr
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
 from .mistakes import (
     CORRELATIONS_IGNORED,
     ERRORS_IGNORED,

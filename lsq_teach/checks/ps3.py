@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
 from ..polynomial import fit_polynomial
 from ..result import Fit
 from .mistakes import (

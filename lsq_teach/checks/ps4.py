@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtr, chdtrc, chdtri, chndtr, gammaln
 
+from .._numerics.inputs import Array
 from ..datasets import galileo
-from ..inputs import Array
 from .mistakes import CDF_FOR_P, CORRELATIONS_IGNORED, NDF_IS_N, VARIANCE_FOR_ERROR, Mistake
 from .questions import Choice, Data, Function, Number, Question, Share
 from .stream import Stream

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
 from .mistakes import CDF_FOR_P, FACTOR_TWO, Mistake
 from .questions import Data, Function, Number, Question, Share
 from .stream import Stream

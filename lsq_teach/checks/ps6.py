@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, xlogy
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
 from .mistakes import (
     CDF_FOR_P,
     CORRELATIONS_IGNORED,

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..inputs import whole_number
+from .._numerics.inputs import whole_number
 from .answers import Answer
 from .questions import Question, Verdict, box, judge
 from .stream import Stream

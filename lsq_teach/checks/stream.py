@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from ..inputs import Array
+from .._numerics.inputs import Array
 
 
 def normalise(student_id: str | int) -> str:

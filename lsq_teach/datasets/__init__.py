@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array
+from .._numerics.inputs import Array
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._numerics.inputs import Array
 from ..binned import HistogramFit, fit_histogram
-from ..inputs import Array
 from ..simulation import simulate
 from ..style import DATA, MARK, METHOD, TRUTH
 from .demo import Demo, Readouts, styled

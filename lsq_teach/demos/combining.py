@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .._numerics.table import rounded
 from ..average import combine
 from ..linear import fit_linear
 from ..plots import ellipse
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, TRUTH
-from ..table import rounded
 from .demo import Demo, Readouts, styled
 from .parts import Area, Marker, curve, segments
 

@@ -3,18 +3,18 @@
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy.special import chdtr, chdtri
 
 from .. import datasets
+from .._numerics.inputs import Array
+from .._numerics.special import chdtr, chdtri
+from .._numerics.table import probability, rounded
 from ..average import combine
 from ..goodness import p_value
-from ..inputs import Array
 from ..linear import fit_linear
 from ..plots import chi2_density
 from ..polynomial import fit_polynomial
 from ..simulation import NOISE, simulate
 from ..style import DATA, FIT, GUIDE, MARK, SIMULATED, TRUTH
-from ..table import probability, rounded
 from .demo import Demo, Readouts, styled
 from .parts import Area, Marker, Overflow, Points, curve, own_data, segments, staircase
 

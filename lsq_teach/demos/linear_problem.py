@@ -2,17 +2,17 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtr
 
 from .. import datasets
-from ..inputs import Array
+from .._numerics.inputs import Array
+from .._numerics.special import chdtr
+from .._numerics.table import rounded, subscript
 from ..linear import LinearFit
 from ..nonlinear import CurveFit, fit_curve
 from ..plots import ellipse
 from ..polynomial import fit_polynomial
 from ..simulation import simulate
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, TRUTH
-from ..table import rounded, subscript
 from .demo import Demo, Readouts, styled
 from .parts import Area, Cloud, Marker, curve, own_data, round_step, segments
 

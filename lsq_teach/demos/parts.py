@@ -9,9 +9,9 @@ from matplotlib.patches import Polygon
 from numpy.typing import ArrayLike
 
 from .. import datasets
-from ..inputs import Array, same_order, vector
+from .._numerics.inputs import Array, same_order, vector
+from .._numerics.table import subscript
 from ..style import DATA, SIMULATED
-from ..table import subscript
 from ..whitening import read_errors
 from .demo import Demo
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from .._numerics.table import rounded
 from ..polynomial import fit_polynomial
 from ..style import FIT, GUIDE, MARK
-from ..table import rounded
 from .demo import Demo, Readouts, styled
 from .parts import Area, Marker, Points, curve, own_data, round_step, segments
 

@@ -97,6 +97,6 @@ def test_the_environment_need_not_be_activated(tmp_path, monkeypatch):
 
 
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capsys):
-    monkeypatch.setattr(cli, "find_spec", lambda name: None)
+    monkeypatch.setattr("lsq_teach.classroom.commands.find_spec", lambda name: None)
     assert cli.main(["grade", "ps3", "in", "--out", "out"]) == 1
     assert '".[instructor]"' in capsys.readouterr().err

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import lsq_teach as lsq
+from lsq_teach._numerics.table import probability
 from lsq_teach.demos.goodness_of_fit import move_points, repeat_experiment
-from lsq_teach.table import probability
 
 DATA = lsq.datasets.lecture()
 LINE = lsq.fit_polynomial(DATA.x, DATA.y, 1, sigma=DATA.sigma)

@@ -8,9 +8,9 @@ from scipy.optimize import curve_fit
 from scipy.stats import chi2
 
 import lsq_teach as lsq
+from lsq_teach._numerics.table import subscript
 from lsq_teach.demos.linear_problem import contour_coverage, nonlinear_contour, one_point
 from lsq_teach.style import FIT, MARK
-from lsq_teach.table import subscript
 
 LECTURE = lsq.datasets.lecture()
 DATA = [

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lsq_teach as lsq
+from lsq_teach._numerics.table import subscript
 from lsq_teach.demos.polynomials import polynomial_degree, shift_origin
-from lsq_teach.table import subscript
 
 LECTURE = lsq.datasets.lecture()
 

@@ -1,0 +1,1 @@
+"""Care for digits, speed and bad input. No idea of the course is here."""
