@@ -4,6 +4,7 @@ The result is JSON, so a grader can take it out of the sandbox and judge it else
 """
 
 import copy
+import dis
 import linecache
 import traceback
 from collections.abc import Callable
@@ -41,7 +42,12 @@ def plain(value: Any) -> Answer:
     return {"other": "function" if callable(value) else type(value).__name__ + inside}
 
 
-def try_function(function: Callable[..., Any], trials: list[tuple]) -> Answer:
+def collect(value: Any, trials: list[tuple] | None) -> Answer:
+    """Describe an answer. `trials` holds the arguments to call it with, if it is to be a function."""
+    return _try_function(value, trials) if trials is not None and callable(value) else plain(value)
+
+
+def _try_function(function: Callable[..., Any], trials: list[tuple]) -> Answer:
     """Call a function on a private copy of each trial's arguments."""
     results = []
     for arguments in trials:
@@ -49,7 +55,15 @@ def try_function(function: Callable[..., Any], trials: list[tuple]) -> Answer:
             results.append(plain(function(*copy.deepcopy(arguments))))
         except Exception as error:
             return {"error": _describe(error)}
-    return {"results": results} if any(results) else None
+    return None if _is_empty(function) and not any(results) else {"results": results}
+
+
+def _is_empty(function: Callable[..., Any]) -> bool:
+    """Whether a function does nothing at all, as it does when it is handed out."""
+    if not hasattr(function, "__code__"):
+        return False
+    steps = {step.opname for step in dis.get_instructions(function)}
+    return steps <= {"RESUME", "NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE"}
 
 
 def _describe(error: Exception) -> str:

@@ -1,155 +1,159 @@
-"""The three kinds of question, and the one function that gives a verdict."""
+"""The kinds of question. One of these, in a question file, holds all that a check knows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from html import escape
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Self
 
 import numpy as np
 
-from .answers import Answer, plain, try_function
+from .._numerics.inputs import Array
+from .answers import Answer, plain
+from .compare import Tolerance, Unreadable, Within, allowed, is_rounded, side_by_side
 from .mistakes import Mistake
+from .stream import Stream
 
 Data = SimpleNamespace
-State = Literal["not attempted", "not yet right", "right"]
-_LOOK = {
-    "not attempted": ("○", "#777777"),
-    "not yet right": ("✗", "#D55E00"),
-    "right": ("✓", "#0072B2"),
-}
+Method = Callable[..., Any]
+NOT_A_FRACTION = "Give a fraction between 0 and 1, not as a percentage or a count."
 
 
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    """The outcome of a check. It never holds the right answer."""
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """A question that a person marks."""
 
-    name: str
-    state: State
-    message: str = ""
-    mistake: Mistake | None = None
+    points: float = 1
 
-    def __repr__(self) -> str:
-        return f"{self.name}: {self.state}. {self.message}".strip()
-
-    def _repr_html_(self) -> str:
-        sign, color = _LOOK[self.state]
-        return box(f"{sign} {self.name}: {self.state}.", self.message, color)
+    def __post_init__(self) -> None:
+        _check_points(self.points)
 
 
-def box(heading: str, text: str, color: str) -> str:
-    """A message with a coloured edge. The text takes the colour of the page's theme."""
-    style = f"border-left:5px solid {color};padding:0.3em 0.7em;white-space:pre-wrap"
-    return (
-        f'<div class="mathjax_ignore" style="{style}"><b>{escape(heading)}</b> {escape(text)}</div>'
-    )
-
-
-class Unreadable(Exception):
-    """An answer that is not the kind of thing asked for. The text says so to the student."""
+def _check_points(points: Any) -> None:
+    if not isinstance(points, int | float) or not 0 <= points < np.inf:
+        raise ValueError(f"points={points!r} is not a number of 0 or more")
 
 
 @dataclass(frozen=True)
 class Question(ABC):
-    """One checked exercise. `name` is also the variable that holds the student's answer."""
+    """One checked exercise. It takes its `name` from the variable that it is assigned to.
 
-    name: str
-    right: Callable[..., Any]
-    hints: Sequence[str]
-    mistakes: Mapping[Mistake, Callable[..., Any]] = field(default_factory=dict)
-    points: int = 1
+    `data(stream, d)` returns a dict of new entries for the student's data, where `d` holds those
+    of the questions above. `also` lists other methods whose answers count as right. `earlier`
+    gives, by edition, the fields that had other values up to that edition.
+    """
 
-    def collect(self, value: Any, data: Data) -> Answer:
-        """The student's value as plain data."""
-        return plain(value)
+    name: str = ""
+    right: Method = None  # type: ignore[assignment]
+    hints: Sequence[str] = ()
+    mistakes: Mapping[Mistake, Method | Sequence[Method]] = field(default_factory=dict)
+    points: float = 1
+    data: Callable[[Stream, Data], Mapping[str, Any]] | None = None
+    also: Sequence[Method] = ()
+    earlier: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
 
-    def worked(self, method: Callable[..., Any], data: Data) -> Answer:
+    def __post_init__(self) -> None:
+        _check_points(self.points)
+        if isinstance(self.hints, str) or not all(isinstance(hint, str) for hint in self.hints):
+            raise ValueError('hints must be a list of texts: hints=["…", "…"]')
+        if not isinstance(self.mistakes, Mapping) or not all(
+            isinstance(mistake, Mistake) for mistake in self.mistakes
+        ):
+            raise ValueError("mistakes must be a dict: {Mistake(name, advice): method}")
+        methods = [self.right, *self.also, *(method for _, method in self.wrong_methods)]
+        if not all(map(callable, methods)) or not (self.data is None or callable(self.data)):
+            raise ValueError("right, data and each mistake must be a function, as in lambda d: …")
+        for edition, fields in self.earlier.items():
+            if not isinstance(edition, int) or edition < 1 or {"name", "points"} & set(fields):
+                raise ValueError("earlier goes by edition, from 1, and cannot change the points")
+            self.in_edition(edition)
+
+    def in_edition(self, edition: int) -> Self:
+        """The question as it stood in a hand-out of this edition."""
+        changes: dict[str, Any] = {}
+        for last in sorted(self.earlier, reverse=True):
+            if edition <= last:
+                changes |= self.earlier[last]
+        return replace(self, **changes, earlier={}) if self.earlier else self
+
+    @cached_property
+    def wrong_methods(self) -> list[tuple[Mistake, Method]]:
+        """Each way of making each mistake."""
+        return [
+            (mistake, method)
+            for mistake, ways in self.mistakes.items()
+            for method in (ways if isinstance(ways, Sequence) else [ways])
+        ]
+
+    def worked(self, method: Method, data: Data) -> Answer:
         """The answer that `right`, or one of the `mistakes`, arrives at."""
         return plain(method(data))
 
     @abstractmethod
+    def distance(self, answer: dict[str, Any], target: Any) -> float:
+        """How many tolerances `answer` is from a `worked` one. Unreadable if its form differs."""
+
     def matches(self, answer: dict[str, Any], target: Any) -> bool:
-        """Whether `answer` agrees with a `worked` one. Raises Unreadable for the wrong kind."""
+        """Whether `answer` agrees with a `worked` one. Unreadable if its form differs."""
+        return self.distance(answer, target) <= 1
 
     def nudge(self, answer: dict[str, Any], target: Any, data: Data) -> str:
         """What to say of a wrong answer that matches no known mistake."""
         return "That is not the one."
 
 
-def judge(question: Question, answer: Answer, data: Data) -> Verdict:
-    """The verdict on an answer, in the notebook and in the grader alike."""
-    name = question.name
-    if answer is None:
-        return Verdict(name, "not attempted")
-    target = question.worked(question.right, data)
-    try:
-        if question.matches(answer, target):
-            return Verdict(name, "right")
-        problem = question.nudge(answer, target, data)
-    except Unreadable as error:
-        problem = str(error)
-    for mistake, method in question.mistakes.items():
-        try:
-            if question.matches(answer, question.worked(method, data)):
-                return Verdict(name, "not yet right", str(mistake), mistake)
-        except Unreadable:
-            continue
-    return Verdict(name, "not yet right", problem)
-
-
-def _shape(array: np.ndarray) -> str:
-    if array.ndim < 2:
-        return "one number" if array.size == 1 else f"{array.size} numbers"
-    return f"an array of shape {array.shape}"
-
-
-def _agreement(answer: Answer, target: Any, rtol: float, atol: float) -> np.ndarray:
-    """For each number in `answer`, whether it agrees with its place in `target`."""
-    if "parts" in target:
-        if len((answer or {}).get("parts", ())) != len(target["parts"]) or answer is None:
-            shapes = ", then ".join(_shape(np.squeeze(part["numbers"])) for part in target["parts"])
-            raise Unreadable(f"Expected {shapes}.")
-        pairs = zip(answer["parts"], target["parts"])
-        return np.concatenate([_agreement(*pair, rtol, atol) for pair in pairs])
-    wanted = np.squeeze(np.array(target["numbers"], dtype=float))
-    if answer and "parts" in answer and all(part and "numbers" in part for part in answer["parts"]):
-        answer = {"numbers": np.concatenate([np.ravel(p["numbers"]) for p in answer["parts"]])}
-    if answer is None or "numbers" not in answer:
-        got = "None" if answer is None else answer.get("other", "a list of unequal parts")
-        if answer is not None and "text" in answer:
-            got = f"the text {answer['text']!r}. Write numbers without quotes, with a decimal point"
-        raise Unreadable(f"Expected {_shape(wanted)}, but got {got}.")
-    given = np.squeeze(np.array(answer["numbers"], dtype=float))
-    if given.shape != wanted.shape:
-        raise Unreadable(f"Expected {_shape(wanted)}, but got {_shape(given)}.")
-    if not np.isfinite(given).all():
-        raise Unreadable(
-            "The result holds NaN or infinity. Look for a division by zero, the root or "
-            "logarithm of a negative number, or a simulated fit that failed."
-        )
-    return np.ravel(abs(given - wanted) <= np.maximum(rtol * abs(wanted), atol))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Number(Question):
     """A number or an array. `right` and each mistake are functions of the student's data.
 
-    Each entry must be within `rtol` of its size, or within `atol`, whichever is wider.
+    `within` is an amount such as 0.01, a percentage such as "1%", or a list with one of those for
+    each number of the answer. 0 asks for a whole number.
     """
 
-    rtol: float = 0.01
-    atol: float = 0.0
+    within: Within = "1%"
+    rtol: float | None = None
+    atol: float | None = None
 
-    def matches(self, answer: dict[str, Any], target: Any) -> bool:
-        return bool(_agreement(answer, target, self.rtol, self.atol).all())
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.tolerances:
+            raise ValueError("within is an empty list")
+
+    @cached_property
+    def tolerances(self) -> list[Tolerance]:
+        """One tolerance for all the numbers, or one for each."""
+        if self.rtol or self.atol:
+            return [Tolerance(self.atol or 100 * (self.rtol or 0), not self.atol)]
+        several = isinstance(self.within, list | tuple)
+        return [Tolerance.read(one) for one in (self.within if several else [self.within])]  # type: ignore[union-attr]
+
+    def _allowed(self, wanted: Array) -> Array:
+        room = allowed(self.tolerances, wanted)
+        return np.where(room == 0, 0.1, room)  # a whole number, as arithmetic may leave it
+
+    def _misses(self, answer: Answer, target: Any) -> Array:
+        given, wanted = side_by_side(answer, target)
+        with np.errstate(over="ignore"):
+            return abs(given - wanted) / self._allowed(wanted)
+
+    def _rounding_explains(self, answer: Answer, target: Any) -> bool:
+        """Whether every number that misses is the right one with digits left off."""
+        given, wanted = side_by_side(answer, target)
+        wrong = self._misses(answer, target) > 1
+        if (allowed(self.tolerances, wanted)[wrong] == 0).any():  # a whole number was asked for
+            return False
+        return is_rounded(given[wrong], wanted[wrong]) or is_rounded(given, wanted)
+
+    def distance(self, answer: dict[str, Any], target: Any) -> float:
+        return float(self._misses(answer, target).max(initial=0))
 
     def nudge(self, answer: dict[str, Any], target: Any, data: Data) -> str:
-        good = _agreement(answer, target, self.rtol, self.atol)
+        good = self._misses(answer, target) <= 1
         if "numbers" in answer and self.matches({"numbers": np.flip(answer["numbers"])}, target):
             return "The numbers are in the wrong order."
-        if _agreement(answer, target, 4 * self.rtol, 4 * self.atol).all():
-            return "Close, but not within the precision asked for. Did you round along the way?"
+        if self._rounding_explains(answer, target):
+            return "It is rounded too far for the precision asked for. Keep more digits."
         if 2 * good.sum() >= good.size:
             places = ", ".join(map(str, np.flatnonzero(~good)[:10]))
             return f"Partly right. Look again at position {places}, counting from 0."
@@ -159,49 +163,64 @@ class Number(Question):
 class Share(Number):
     """One or more fractions. A simulated one scatters too much for its percentage to be matched."""
 
+    def distance(self, answer: dict[str, Any], target: Any) -> float:
+        given, _ = side_by_side(answer, target)
+        miss = super().distance(answer, target)
+        if miss > 1 and (given.min() < 0 or given.max() > 1):
+            raise Unreadable(NOT_A_FRACTION)
+        return miss
+
     def nudge(self, answer: dict[str, Any], target: Any, data: Data) -> str:
-        given = np.ravel(answer.get("numbers", 0))
-        if given.min() < 0 or given.max() > 1:
-            return "Give a fraction between 0 and 1, not as a percentage or a count."
-        if "numbers" in answer and self.matches({"numbers": 1 - given}, target):
+        given, wanted = side_by_side(answer, target)
+        if (abs(1 - given - wanted) <= self._allowed(wanted)).all():
             return "This is the share of the other outcome. Check which way your inequality points."
+        if (abs(given / 100 - wanted) <= np.minimum(self._allowed(wanted), wanted / 4)).all():
+            return NOT_A_FRACTION
         return super().nudge(answer, target, data)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Function(Question):
+class Function(Number):
     """A function. `right` and each mistake take the same arguments as the student's function.
 
-    `trials` gives several tuples of arguments from the student's data.
+    `trials` gives a list of tuples of arguments from the student's data.
     """
 
     trials: Callable[[Data], list[tuple]]
-    rtol: float = 1e-4
-    atol: float = 1e-9
+    within: Within = "0.01%"
 
-    def collect(self, value: Any, data: Data) -> Answer:
-        return try_function(value, self.trials(data)) if callable(value) else plain(value)
-
-    def worked(self, method: Callable[..., Any], data: Data) -> Answer:
+    def worked(self, method: Method, data: Data) -> Answer:
         return {"results": [plain(method(*arguments)) for arguments in self.trials(data)]}
 
-    def _passes(self, answer: dict[str, Any], target: Any) -> list[bool]:
+    def _allowed(self, wanted: Array) -> Array:
+        """A result may hold rounding error in place of a zero, as sin(π) does."""
+        noise = 1e-9 * min(1, abs(wanted).max(initial=0) or 1)
+        return np.maximum(super()._allowed(wanted), noise)
+
+    def _distances(self, answer: dict[str, Any], target: Any) -> list[float]:
         if "error" in answer:
             raise Unreadable(f"Your function raised {answer['error']}")
         if "results" not in answer:
             raise Unreadable(f"Pass the function itself, as {self.name} with no brackets after it.")
+        if not any(answer["results"]):
+            raise Unreadable(
+                "Your function returns nothing. End it with `return` and the result: printing "
+                "the result, or storing it in a variable, does not hand it back."
+            )
         pairs = zip(answer["results"], target["results"], strict=True)
         try:
-            return [bool(_agreement(*pair, self.rtol, self.atol).all()) for pair in pairs]
+            return [Number.distance(self, *pair) for pair in pairs]
         except Unreadable as error:
             raise Unreadable(f"Look at what your function returns. {error}") from None
 
-    def matches(self, answer: dict[str, Any], target: Any) -> bool:
-        return all(self._passes(answer, target))
+    def distance(self, answer: dict[str, Any], target: Any) -> float:
+        return max(self._distances(answer, target))
 
     def nudge(self, answer: dict[str, Any], target: Any, data: Data) -> str:
-        passes = self._passes(answer, target)
-        if all(result == answer["results"][0] for result in answer["results"]):
+        passes = [distance <= 1 for distance in self._distances(answer, target)]
+        if all(map(self._rounding_explains, answer["results"], target["results"])):
+            return "Your function rounds its result. Return it with all its digits."
+        if len(passes) > 1 and all(result == answer["results"][0] for result in answer["results"]):
             return "It returns the same for every input. Use its arguments, not notebook variables."
         with np.printoptions(precision=4, threshold=12, legacy="1.25"):
             failing = ", ".join(map(repr, self.trials(data)[passes.index(False)]))
@@ -215,8 +234,12 @@ class Choice(Question):
 
     options: Sequence[str]
 
-    def matches(self, answer: dict[str, Any], target: Any) -> bool:
-        given = answer.get("text", "").strip(" ().").casefold()
-        if given not in [option.casefold() for option in self.options]:
+    def distance(self, answer: dict[str, Any], target: Any) -> float:
+        given = _bare(answer.get("text", ""))
+        if given not in map(_bare, self.options):
             raise Unreadable(f"Answer with one of {', '.join(map(repr, self.options))}, in quotes.")
-        return given == target["text"].casefold()
+        return 0 if given == _bare(target["text"]) else np.inf
+
+
+def _bare(option: str) -> str:
+    return option.strip(" ().").casefold()

@@ -1,86 +1,144 @@
 """What a student holds while working on a problem set: their data, the check and the hints."""
 
-import copy
-import pkgutil
-import re
 from collections import Counter
-from dataclasses import dataclass
-from importlib import import_module
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._numerics.inputs import whole_number
 from .answers import Answer
-from .questions import Question, Verdict, box, judge
+from .compare import Unreadable, marking_failures
+from .definition import QUESTION_FILE, Definition, beside_the_notebook, blaming, read, set_names
+from .mistakes import Mistake, diagnosis
+from .questions import Data, Question
+from .sheet import EXAM_FILE, Sheet, encode, form_of, open_exam, public, variant
 from .stream import Stream
+from .verdict import Hints, Verdict
 
 DEFAULT_ID = "self-study"
 
 
-def set_names() -> list[str]:
-    """The problem sets: every module here with a name such as ps3."""
-    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    return sorted(module.name for module in modules if re.fullmatch(r"ps\d\w*", module.name))
+def problem_set(
+    name: str, student_id: str | int = DEFAULT_ID, *, edition: int = 1, exam: bool = False
+) -> Sheet:
+    """Open a problem set, with the data that belong to this id.
+
+    A notebook names the `edition` that it was handed out in, and so keeps its data and its checks.
+    """
+    if exam:
+        return open_exam(Path(EXAM_FILE.format(name)), name, student_id)
+    file = beside_the_notebook(name)
+    if file is None:
+        raise ValueError(
+            f"There is no problem set {name!r}. If it came with a file {QUESTION_FILE.format(name)}, "
+            f"put that in the same folder as this notebook. The course has {', '.join(set_names())}."
+        )
+    return ProblemSet(read(file), student_id, edition=edition)
 
 
-def problem_set(name: str, student_id: str | int = DEFAULT_ID) -> "ProblemSet":
-    """Open a problem set, with the data that belong to this id."""
-    if name not in set_names():
-        raise ValueError(f"There is no problem set {name!r}: choose from {', '.join(set_names())}.")
-    return ProblemSet(name, student_id)
+class ProblemSet(Sheet):
+    """A sheet that knows the answers. With `exam`, its data are those of the id's exam sheet."""
 
-
-@dataclass(frozen=True, repr=False)
-class Hint:
-    """One hint, for display."""
-
-    heading: str
-    text: str
-
-    def __repr__(self) -> str:
-        return f"{self.heading} {self.text}"
-
-    def _repr_html_(self) -> str:
-        return box(self.heading, self.text, "#E69F00")
-
-
-class ProblemSet:
-    """`data` is the student's own copy: changing it does not change what counts as right."""
-
-    def __init__(self, name: str, student_id: str | int) -> None:
-        module = import_module(f"{__package__}.{name}")
-        self.name, self.student_id = name, student_id
-        self.questions: dict[str, Question] = {q.name: q for q in module.QUESTIONS}
-        self._data = module.make_data(Stream(name, student_id))
-        self.data = copy.deepcopy(self._data)
+    def __init__(
+        self, definition: Definition, student_id: str | int, *, edition: int = 1, exam: bool = False
+    ) -> None:
+        name = definition.name
+        if whole_number("edition", edition, 1) > definition.edition:
+            raise ValueError(
+                f"This notebook is edition {edition} of {name}, but the checks here stop at edition "
+                f"{definition.edition}. Install the newest course, or fetch the hand-out again."
+            )
+        self.edition = edition
+        self._file = definition.file
+        self._student = student_id
         self._hints_shown: Counter[str] = Counter()
+        self._worked: dict[tuple[str, Callable[..., Any]], Answer] = {}
+        questions = {key: q.in_edition(edition) for key, q in definition.questions.items()}
+        stream = Stream(name, f"exam\n{variant(name, student_id)}" if exam else student_id)
+        data = definition.make_data(stream) if definition.make_data else Data()
+        for question in questions.values():
+            self._draw(question, stream, data)
+        self._open(name, student_id, questions, data)
 
     def __repr__(self) -> str:
         return f"Problem set {self.name}, with the data for {self.student_id!r}"
 
-    def _question(self, name: str) -> Question:
-        if not isinstance(name, str) or name not in self.questions:
-            raise ValueError(f"Name the exercise first, in quotes: one of {list(self.questions)}.")
-        return self.questions[name]
+    def _blaming(self, name: str, doing: str) -> AbstractContextManager[None]:
+        return blaming(self._file, name, f"in {doing} for the id {self._student!r}")
 
-    def collect(self, name: str, value: Any) -> Answer:
-        """An answer as plain data. A function is tried on its inputs here."""
-        return self._question(name).collect(value, self._data)
+    def _draw(self, question: Question, stream: Stream, data: Data) -> None:
+        with self._blaming(question.name, "its data"):
+            entries = question.data(stream, data) if question.data else {}
+            if not isinstance(entries, dict):
+                raise ValueError('data must return a dict, such as {"x": x, "y": y}')
+            if twice := set(entries) & set(vars(data)):
+                raise ValueError(f"a question above has already drawn {min(twice)!r}")
+            vars(data).update(entries)
+
+    def worked(self, name: str, method: Callable[..., Any] | None = None) -> Any:
+        """The answer that one of a question's methods gives on these data: by default, the right one."""
+        question = self._question(name)
+        method = method or question.right
+        if (name, method) not in self._worked:
+            mistakes = (f'the mistake "{m.name}"' for m, f in question.wrong_methods if f is method)
+            with self._blaming(name, next(mistakes, "its right answer")), np.errstate(all="ignore"):
+                self._worked[name, method] = question.worked(method, self._data)
+        return self._worked[name, method]
+
+    def distance(self, name: str, answer: dict[str, Any]) -> float:
+        """How many tolerances an answer is from being right. Unreadable if it has another form."""
+        question = self._question(name)
+        methods = question.right, *question.also
+        return min(question.distance(answer, self.worked(name, method)) for method in methods)
 
     def judge(self, name: str, answer: Answer) -> Verdict:
-        """The verdict on a collected answer."""
-        return judge(self._question(name), answer, self._data)
+        """The verdict on a collected answer, in the notebook and in the grader alike."""
+        question = self._question(name)
+        if answer is None:
+            return Verdict(name, "not attempted")
+        try:
+            if self.distance(name, answer) <= 1:
+                return Verdict(name, "right")
+            problem = ""
+        except Unreadable as error:
+            problem = str(error)
+        if mistakes := self.mistakes_in(name, answer):
+            return Verdict(name, "not yet right", diagnosis(mistakes), mistakes[0])
+        problem = problem or question.nudge(answer, self.worked(name), self._data)
+        return Verdict(name, "not yet right", problem)
 
-    def check(self, name: str, value: Any) -> Verdict:
-        """Say whether `value` answers the exercise, and if not, which mistake it shows."""
-        return self.judge(name, self.collect(name, value))
+    def mistakes_in(self, name: str, answer: dict[str, Any]) -> list[Mistake]:
+        """The known mistakes that give this answer, the nearest first."""
+        question, given = self._question(name), marking_failures(answer)
+        found = []
+        for mistake, method in question.wrong_methods:
+            with suppress(Unreadable):
+                target = marking_failures(self.worked(name, method))
+                found.append((question.distance(given, target), mistake))
+        found.sort(key=lambda pair: pair[0])
+        return list(dict.fromkeys(mistake for distance, mistake in found if distance <= 1))
 
-    def hint(self, name: str, number: int | None = None) -> Hint:
-        """Show the next hint for an exercise, or the one with this number."""
+    def hint(self, name: str, number: int | None = None) -> Hints:
+        """Show an exercise's hints so far and the next one, or those up to this number."""
         hints = self._question(name).hints
-        wanted = (
-            self._hints_shown[name] + 1 if number is None else whole_number("number", number, 1)
-        )
-        self._hints_shown[name] = shown = min(wanted, len(hints))
-        more = " (Ask again for the next.)" if number is None and shown < len(hints) else ""
-        return Hint(f"Hint {shown} of {len(hints)}.", hints[shown - 1] + more)
+        if not hints:
+            return Hints({"This exercise has no hints.": ""})
+        so_far = self._hints_shown[name]
+        wanted = so_far + 1 if number is None else whole_number("number", number, 1)
+        self._hints_shown[name] = max(so_far, wanted)
+        texts = list(hints[:wanted])
+        if number is None and wanted < len(hints):
+            texts[-1] += " (Ask again for the next.)"
+        return Hints({f"Hint {n} of {len(hints)}.": text for n, text in enumerate(texts, 1)})
+
+    def sheet(self) -> dict[str, Any]:
+        """All that a `Sheet` needs, as JSON: no answer, mistake or hint."""
+        forms = {}
+        for name, question in self.questions.items():
+            target = self.worked(name)
+            with self._blaming(name, "its form"):
+                forms[name] = form_of(question, target, self._data)
+        return {"data": encode(public(self._data)), "forms": forms}

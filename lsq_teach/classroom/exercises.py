@@ -1,54 +1,61 @@
-"""Making a student's notebook from a solution, with nbgrader."""
+"""Writing students' notebooks, and never over someone's work."""
 
-import json
 from pathlib import Path
 
-import nbformat
-from nbconvert.preprocessors import TagRemovePreprocessor
-from nbgrader import preprocessors
+from ..checks.definition import course_sets, load, read
+from .handout import (
+    ANSWER_STUB,
+    Notebook,
+    as_text,
+    checksum,
+    handout,
+    read_notebook,
+    without_tagged_cells,
+)
 
-from .digest import digest
-
-ANSWER_STUB = "*Replace this line with your answer.*"
-
-
-def student_version(solution: Path) -> nbformat.NotebookNode:
-    """The notebook without its solutions, its outputs and the cells tagged `solution-only`."""
-    notebook = nbformat.read(solution, as_version=4)
-    for step in (
-        TagRemovePreprocessor(remove_cell_tags={"solution-only"}),
-        preprocessors.CheckCellMetadata(),
-        preprocessors.LockCells(lock_solution_cells=False),
-        preprocessors.ClearSolutions(
-            code_stub={"python": "# Write your code here."}, text_stub=ANSWER_STUB
-        ),
-        preprocessors.ClearHiddenTests(),
-        preprocessors.ClearMarkScheme(),
-        preprocessors.ClearOutput(),
-    ):
-        notebook, _ = step.preprocess(notebook, {"nbgrader": {}})
-    notebook.metadata["lsq_teach"] = {"format": 1, "blank": _checksum(notebook)}
-    return notebook
+__all__ = ["ANSWER_STUB", "make_exercises"]
 
 
-def _checksum(notebook: nbformat.NotebookNode) -> str:
-    return digest(json.dumps([cell.source for cell in notebook.cells]).encode())
+def write_notebook(notebook: Notebook, target: Path) -> bool:
+    """Write a blank notebook, unless it is there already. Return whether it was written."""
+    text = as_text(notebook)
+    if target.exists():
+        if target.read_text(encoding="utf-8") == text:
+            return False
+        old = read_notebook(target)
+        if old.get("metadata", {}).get("lsq_teach", {}).get("blank") != checksum(old):
+            raise ValueError(f"Someone has worked in {target}: move it away, and run again.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(text, encoding="utf-8", newline="\n")
+    return True
 
 
-def make_exercises(course: Path, names: list[str]) -> list[Path]:
-    """Write exercises/psN/psN.ipynb from solutions/psN/psN.ipynb, and return those that changed."""
+def _old(path: Path):  # type: ignore[no-untyped-def]
+    from dataclasses import replace
+
+    from ..checks import Written
+
+    cells = [c["metadata"].get("nbgrader", {}) for c in read_notebook(path)["cells"]]
+    cells = [g for g in cells if g.get("grade")]
+    old = read(course_sets()[path.stem])
+    points = {g["grade_id"]: g["points"] for g in cells}
+    questions = {k: replace(q, points=points[k]) for k, q in old.questions.items()}
+    written = {k: Written(points=p) for k, p in points.items() if k not in questions}
+    return replace(old, questions=questions, written=written)
+
+
+def make_exercises(course: Path, names: list[str] | None = None) -> list[Path]:
+    """Write exercises/ from the folders of solutions/, and return the notebooks that changed."""
     changed = []
-    for name in names:
-        relative = Path(name, f"{name}.ipynb")
-        text = nbformat.writes(student_version(course / "solutions" / relative)) + "\n"
-        target = course / "exercises" / relative
-        if target.exists():
-            if target.read_text(encoding="utf-8") == text:
-                continue
-            old = nbformat.read(target, as_version=4)
-            if old.metadata.get("lsq_teach", {}).get("blank") != _checksum(old):
-                raise ValueError(f"Someone has worked in {target}: move it away, and run again.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(text, encoding="utf-8", newline="\n")
-        changed.append(target)
+    for path in sorted(course.glob("solutions/*/*.ipynb")):
+        if names and path.parent.name not in names:
+            continue
+        if path.parent.name == "paper":
+            notebook = without_tagged_cells(path)
+        elif path.stem == path.parent.name:
+            notebook = handout(load(path.parent) if any(path.parent.glob("*.py")) else _old(path))
+        else:
+            continue
+        target = course / "exercises" / path.parent.name / path.name
+        changed += [target] * write_notebook(notebook, target)
     return changed

@@ -39,7 +39,7 @@ def test_the_wrong_kind_of_answer_is_explained(ps, value, message):
 
 def test_near_misses_are_explained(ps):
     theta = line(ps)
-    assert "precision" in ps.check("spring_theta", theta + 0.02).message
+    assert "precision" in ps.check("spring_theta", theta.round()).message
     assert "position 1," in ps.check("spring_theta", theta * [1, 2]).message
     assert ps.check("spring_theta", (theta[:1], theta[1])).state == "right"
 
