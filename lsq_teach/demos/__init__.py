@@ -3,12 +3,27 @@
 End a notebook cell with one, such as ``lsq.demos.move_points()``. To write your own, see `Demo`.
 """
 
-from .binned_data import binned_fits, normalisation_bias
-from .combining import correlated_average, two_rulers
-from .goodness_of_fit import move_points, repeat_experiment
-from .likelihood import correlated_errors, fit_by_hand
-from .linear_problem import contour_coverage, nonlinear_contour, one_point
-from .polynomials import polynomial_degree, shift_origin
+from .binned_data import BinnedFits, NormalisationBias
+from .combining import CorrelatedAverage, TwoRulers
+from .demo import live
+from .goodness_of_fit import MovePoints, RepeatExperiment
+from .likelihood import CorrelatedErrors, FitByHand
+from .linear_problem import ContourCoverage, NonlinearContour, OnePoint
+from .polynomials import PolynomialDegree, ShiftOrigin
+
+fit_by_hand = live(FitByHand)
+correlated_errors = live(CorrelatedErrors)
+one_point = live(OnePoint)
+contour_coverage = live(ContourCoverage)
+nonlinear_contour = live(NonlinearContour)
+polynomial_degree = live(PolynomialDegree)
+shift_origin = live(ShiftOrigin)
+move_points = live(MovePoints)
+repeat_experiment = live(RepeatExperiment)
+binned_fits = live(BinnedFits)
+normalisation_bias = live(NormalisationBias)
+correlated_average = live(CorrelatedAverage)
+two_rulers = live(TwoRulers)
 
 __all__ = [  # noqa: RUF022
     "fit_by_hand",

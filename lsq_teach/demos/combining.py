@@ -1,185 +1,191 @@
 """The demos of chapter 6."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from .. import Fit, combine, fit_linear
+from .._numerics.curves import ellipse
+from .._numerics.inputs import Array
 from .._numerics.table import rounded
-from ..average import combine
-from ..linear import fit_linear
-from ..plots import ellipse
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, TRUTH
-from .demo import Demo, Readouts, styled
-from .parts import Area, Marker, curve, segments
+from .controls import Slider
+from .demo import Axes, Demo, Frame, Values
+from .parts import estimate, key, measurements
+from .shapes import Area, Dots, Handle, Line, Shape, marker
+
+PLACES = (0.4, 3.6)  # the limits of a panel that shows y₁, y₂ and λ̂ at 1, 2 and 3
 
 
-@styled
-def correlated_average() -> Demo:
+def _name_places(ax: Axes) -> None:
+    ax.set_xlim(PLACES)
+    ax.set_xticks([1, 2, 3], ["y₁", "y₂", "λ̂"], size=14)
+
+
+def _pair_and_average(fit: Fit) -> list[Shape]:
+    return measurements([1, 2], fit.y, fit.sigma) + estimate(3, fit.theta[0], fit.errors[0])
+
+
+class CorrelatedAverage(Demo):
     """Average two correlated measurements, and watch a weight turn negative.
 
-    >>> correlated_average().readouts
+    >>> from lsq_teach import demos
+    >>> demos.correlated_average().readouts
     {'λ̂': '9.33 ± 0.89', 'w₁': '1.333', 'w₂': '-0.333', 'V[λ̂]': '0.800'}
     """
-    demo = Demo(
+
+    description = (
         "Left: two measurements and their average, which lies outside them. Middle: the two "
         "weights against the correlation ρ; one turns negative. Right: the variance of the "
-        "average against ρ, which never exceeds that of the better measurement.",
-        widths=(1, 1.1, 1.1),
+        "average against ρ, which never exceeds that of the better measurement."
     )
-    left, middle, right = demo.axes
-    rho = demo.slider("ρ", 0.8, -0.99, 0.99, 0.01)
-    sigmas = demo.slider("σ₁", 1.0, 0.2, 3.0, 0.05), demo.slider("σ₂", 2.0, 0.2, 3.0, 0.05)
-    ys = demo.slider("y₁", 10.0, 8.0, 14.0, 0.1), demo.slider("y₂", 12.0, 8.0, 14.0, 0.1)
+    widths = (1, 1.1, 1.1)
+    controls = (
+        Slider("ρ", 0.8, -0.99, 0.99, 0.01),
+        Slider("σ₁", 1.0, 0.2, 3.0, 0.05),
+        Slider("σ₂", 2.0, 0.2, 3.0, 0.05),
+        Slider("y₁", 10.0, 8.0, 14.0, 0.1),
+        Slider("y₂", 12.0, 8.0, 14.0, 0.1),
+    )
+    grid = 0.9995 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, 61))  # ρ, closer together near ±1
 
-    left.set(xlim=(0.4, 3.6), ylim=(5, 17.5), ylabel="value", yticks=range(6, 18, 2))
-    left.set_xticks([1, 2, 3], ["y₁", "y₂", "λ̂"], size=14)
-    between = Area(left, GUIDE, alpha=0.18)
-    bars, dots = curve(left, DATA, lw=1.5), curve(left, DATA, marker="o", ls="")
-    average_bar, average = curve(left, FIT), Marker(left, FIT)
+    def background(self, axes: Sequence[Axes]) -> None:
+        left, middle, right = axes
+        left.set(ylim=(5, 17.5), ylabel="value", yticks=range(6, 18, 2))
+        _name_places(left)
+        middle.set(xlim=(-1, 1), ylim=(-1.5, 2.5), xlabel="ρ", ylabel="weight")
+        middle.axhspan(-1.5, 0, color=GUIDE, alpha=0.18, lw=0)
+        middle.text(-0.93, -1.35, "negative", color=DATA, size=12)
+        middle.text(-0.93, 2.15, "— w₁", color=FIT)
+        middle.text(-0.2, 2.15, "- - w₂", color=RIVAL)
+        right.set(xlim=(-1, 1), ylim=(0, 1.3), xlabel="ρ", ylabel="V[λ̂] / smaller σ²")
+        right.axhline(1, color=GUIDE, ls=":", lw=1.5)
+        right.text(0, 1.04, "better one alone", color=DATA, size=12, ha="center")
 
-    def add_handles(x: int) -> None:
-        y, sigma, gap = ys[x - 1], sigmas[x - 1], 0.7
-        demo.handle(left, y, lambda: (x, y.value))
-        demo.handle(
-            left,
-            sigma,
-            lambda: (x, y.value + sigma.value + gap),
-            lambda _, end: end - y.value - gap,
-            small=True,
-        )
-
-    add_handles(1)
-    add_handles(2)
-
-    middle.set(xlim=(-1, 1), ylim=(-1.5, 2.5), xlabel="ρ", ylabel="weight")
-    middle.axhspan(-1.5, 0, color=GUIDE, alpha=0.18, lw=0)
-    middle.text(-0.93, -1.35, "negative", color=DATA, size=12)
-    weight_curves = curve(middle, FIT, label="w₁"), curve(middle, RIVAL, ls="--", label="w₂")
-    weight_dots = Marker(middle, FIT), Marker(middle, RIVAL)
-    right.set(xlim=(-1, 1), ylim=(0, 1.3), xlabel="ρ", ylabel="V[λ̂] / smaller σ²")
-    right.axhline(1, color=GUIDE, ls=":", lw=1.5)
-    right.text(0, 1.04, "better one alone", color=DATA, size=12, ha="center")
-    variance_curve, variance_dot = curve(right, FIT), Marker(right, FIT)
-    grid = 0.9995 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, 61))  # closer together near ±1
-    for text, color, x in (("— w₁", FIT, -0.93), ("- - w₂", RIVAL, -0.2)):
-        middle.text(x, 2.15, text, color=color)
-
-    def update() -> Readouts:
-        (s1, s2), y = (s.value for s in sigmas), np.array([y.value for y in ys])
-        shared, best = rho.value * s1 * s2, min(s1, s2) ** 2
-        fit = combine(y, cov=[[s1**2, shared], [shared, s2**2]])
-        weights = fit.weights
-        between.set_data(left.get_xlim(), y.max(), y.min())
-        dots.set_data([1, 2], y)
-        bars.set_data(*segments([1, 2], y - [s1, s2], [1, 2], y + np.array([s1, s2])))
-        average.set_data(3, fit.value)
-        average_bar.set_data([3, 3], [fit.value - fit.error, fit.value + fit.error])
-
+    def update(self, values: Values) -> Frame:
+        rho, s1, s2 = values["ρ"], values["σ₁"], values["σ₂"]
+        V = [[s1**2, rho * s1 * s2], [rho * s1 * s2, s2**2]]
+        fit = combine([values["y₁"], values["y₂"]], cov=V)
         # The curves are the formulas for two measurements, and the dots on them come from the fit.
-        spread = s1**2 + s2**2 - 2 * grid * s1 * s2
-        w = (s2**2 - grid * s1 * s2) / spread
-        for line, dot, along, here in zip(weight_curves, weight_dots, (w, 1 - w), weights):
-            line.set_data(grid, along)
-            dot.set_data(rho.value, here)
-        variance_curve.set_data(grid, (1 - grid**2) * (s1 * s2) ** 2 / spread / best)
-        variance_dot.set_data(rho.value, fit.error**2 / best)
+        spread = s1**2 + s2**2 - 2 * self.grid * s1 * s2
+        w = (s2**2 - self.grid * s1 * s2) / spread
+        variance = (1 - self.grid**2) * (s1 * s2) ** 2 / spread
+        best = min(s1, s2) ** 2
 
-        if weights.min() < -1e-9:
-            where = "λ̂ = y₁ = y₂" if np.isclose(*y) else "λ̂ lies outside both"
-            demo.note = f"The less precise one has a negative weight: {where}."
-        elif weights.min() < 1e-9:
-            demo.note = "The less precise measurement has weight 0: it adds nothing."
-        else:
-            demo.note = "Both weights are positive: λ̂ lies between y₁ and y₂."
-        return {
+        w1, w2 = fit.weights
+        curves = [Line(self.grid, w, FIT), Line(self.grid, 1 - w, RIVAL, ls="--")]
+        shapes: list[Sequence[Shape]] = [
+            self._measurements(fit),
+            [*curves, marker(rho, w1, FIT), marker(rho, w2, RIVAL)],
+            [Line(self.grid, variance / best, FIT), marker(rho, fit.error**2 / best, FIT)],
+        ]
+        readouts = {
             "λ̂": rounded(fit.value, fit.error),
-            "w₁": f"{weights[0]:z.3f}",
-            "w₂": f"{weights[1]:z.3f}",
+            "w₁": f"{w1:z.3f}",
+            "w₂": f"{w2:z.3f}",
             "V[λ̂]": f"{fit.error**2:#.3g}",
         }
+        return Frame(shapes, readouts, self._note(min(w1, w2), fit.y))
 
-    return demo.run(update)
+    def _measurements(self, fit: Fit) -> list[Shape]:
+        shapes = [Area(PLACES, fit.y.max(), fit.y.min(), GUIDE, 0.18), *_pair_and_average(fit)]
+        for x, n, y, sigma in zip([1, 2], "₁₂", fit.y, fit.sigma):
+            shapes += [Handle(f"y{n}", x, y), Handle(f"σ{n}", x, y + sigma + 0.7, small=True)]
+        return shapes
+
+    def _note(self, least_weight: float, y: Array) -> str:
+        if least_weight < -1e-9:
+            where = "λ̂ = y₁ = y₂" if np.isclose(*y) else "λ̂ lies outside both"
+            return f"The less precise one has a negative weight: {where}."
+        if least_weight < 1e-9:
+            return "The less precise measurement has weight 0: it adds nothing."
+        return "Both weights are positive: λ̂ lies between y₁ and y₂."
 
 
-@styled
-def two_rulers() -> Demo:
+class TwoRulers(Demo):
     """Measure a rod with two rulers that expand differently, at an uncertain temperature.
 
     The data are constructed: the rod is 300 µm longer than 1 m, the thermometer says 23 °C, and
     each reading falls exactly on its expectation.
 
-    >>> readouts = two_rulers().readouts
+    >>> from lsq_teach import demos
+    >>> readouts = demos.two_rulers().readouts
     >>> readouts["λ̂"], readouts["T̂"], readouts["w₂"]
     ('297 ± 11 µm', '24.84 ± 0.57 °C', '-0.880')
     """
-    demo = Demo(
+
+    description = (
         "Left: the length that each ruler implies against the temperature. The two lines cross at "
         "the truth, to one side of the thermometer's reading, and the fitted ellipse lies near the "
-        "crossing. Right: the two corrected lengths, and their average, which is above both.",
-        widths=(2, 1),
-        height=3.6,
+        "crossing. Right: the two corrected lengths, and their average, which is above both."
     )
-    left, right = demo.axes
-    length, thermometer, c1 = 300.0, 23.0, 12.0
-    room = demo.slider("true T (°C)", 25.0, 22.0, 26.0, 0.1)
-    sigma_T = demo.slider("error of T (K)", 2.0, 0.1, 4.0, 0.1)
-    c2 = demo.slider("c₂ (µm/K)", 24.0, 0.0, 30.0, 0.5)
-    reading = demo.slider("reading error (µm)", 5.0, 1.0, 40.0, 0.5)
-
-    ends, limits = np.array([20.5, 26.5]), (195, 350)
-    left.set(xlim=ends, ylim=limits, xlabel="temperature T (°C)", ylabel="length − 1 m (µm)")
-    right.set(xlim=(0.4, 3.6), ylim=limits, yticklabels=[])
-    right.set_xticks([1, 2, 3], ["y₁", "y₂", "λ̂"], size=14)
-    right.axhline(length, color=TRUTH, lw=1.5)
-    dial = left.axvline(thermometer, color=MARK, lw=1.5)
-    allowed = Area(left, MARK, alpha=0.15)
-    lines = curve(left, DATA, lw=1.5), curve(left, DATA, lw=1.5, ls="--")
-    bands = Area(left, GUIDE, alpha=0.2), Area(left, GUIDE, alpha=0.2)
-    crossings = curve(left, DATA, marker="o", ls="")
-    outline, best, truth = curve(left, FIT), Marker(left, FIT), Marker(left, TRUTH, "X")
-    bars, dots = curve(right, DATA, lw=1.5), curve(right, DATA, marker="o", ls="")
-    average_bar, average_dot = curve(right, FIT), Marker(right, FIT)
-    demo.figure.legend(
-        [*lines, dial, outline, truth.line],
-        ["ruler 1", "ruler 2", "thermometer", "fit", "truth"],
-        loc="outside upper center",
-        ncols=5,
+    widths = (2, 1)
+    height = 3.6
+    controls = (
+        Slider("true T (°C)", 25.0, 22.0, 26.0, 0.1),
+        Slider("error of T (K)", 2.0, 0.1, 4.0, 0.1),
+        Slider("c₂ (µm/K)", 24.0, 0.0, 30.0, 0.5),
+        Slider("reading error (µm)", 5.0, 1.0, 40.0, 0.5),
     )
+    length = 300.0
+    thermometer = 23.0
+    c1 = 12.0
+    xlim = np.array([20.5, 26.5])
+    ylim = (195, 350)
 
-    def update() -> Readouts:
-        c, s, dT = np.array([c1, c2.value]), reading.value, sigma_T.value
-        y = length + c * (thermometer - room.value)  # corrected with the thermometer's reading
+    def background(self, axes: Sequence[Axes]) -> None:
+        left, right = axes
+        left.set(xlim=self.xlim, ylim=self.ylim)
+        left.set(xlabel="temperature T (°C)", ylabel="length − 1 m (µm)")
+        key(left, "ruler 1", DATA, lw=1.5)
+        key(left, "ruler 2", DATA, lw=1.5, ls="--")
+        left.axvline(self.thermometer, color=MARK, lw=1.5, label="thermometer")
+        key(left, "fit", FIT)
+        key(left, "truth", TRUTH, marker="X", ms=9, ls="")
+        right.set(ylim=self.ylim, yticklabels=[])
+        right.axhline(self.length, color=TRUTH, lw=1.5)
+        _name_places(right)
+
+    def update(self, values: Values) -> Frame:
+        room, dT, s = values["true T (°C)"], values["error of T (K)"], values["reading error (µm)"]
+        c = np.array([self.c1, values["c₂ (µm/K)"]])
+        y = self.length + c * (self.thermometer - room)  # corrected with the thermometer's reading
         V = s**2 * np.eye(2) + dT**2 * np.outer(c, c)
         average = combine(y, cov=V)
-        # The same problem, with the correction to the thermometer as a parameter.
-        fit = fit_linear([[-c[0], 1], [-c[1], 1], [1, 0]], [*y, 0], sigma=[s, s, dT])
-        centre = fit.theta + np.array([thermometer, 0])
+        # The same problem, with the temperature as a parameter.
+        A = np.array([[-c[0], 1], [-c[1], 1], [1, 0]])
+        fit = fit_linear(A, [*(y - c * self.thermometer), self.thermometer], sigma=[s, s, dT])
 
-        allowed.set_data([thermometer - dT, thermometer + dT], *limits)
-        for line, band, slope in zip(lines, bands, c):
-            implied = length + slope * (ends - room.value)
-            line.set_data(ends, implied)
-            band.set_data(ends, implied + s, implied - s)
-        crossings.set_data([thermometer] * 2, y)
-        outline.set_data(*ellipse(centre, fit.cov)[:, ::2])
-        best.set_data(*centre)
-        truth.set_data(room.value, length)
-        dots.set_data([1, 2], y)
-        bars.set_data(*segments([1, 2], y - average.sigma, [1, 2], y + average.sigma))
-        average_dot.set_data(3, average.value)
-        average_bar.set_data([3, 3], [average.value - average.error, average.value + average.error])
-
-        weights = average.weights
-        if np.isclose(*c):
-            demo.note = "The rulers expand alike, so they say nothing about the temperature."
-        elif weights.min() < -1e-9:
-            demo.note = f"Ruler {weights.argmin() + 1} has a negative weight: it helps to find T."
-        else:
-            demo.note = "No weight is negative: λ̂ lies between y₁ and y₂."
-        return {
+        readouts = {
             "λ̂": f"{rounded(average.value, average.error)} µm",
-            "T̂": f"{rounded(centre[0], fit.errors[0])} °C",
+            "T̂": f"{rounded(fit.theta[0], fit.errors[0])} °C",
             "ρ": f"{V[0, 1] / average.sigma.prod():.3f}",
-            "w₁": f"{weights[0]:z.3f}",
-            "w₂": f"{weights[1]:z.3f}",
+            "w₁": f"{average.weights[0]:z.3f}",
+            "w₂": f"{average.weights[1]:z.3f}",
         }
+        shapes = [self._crossing(fit, c, y, room), _pair_and_average(average)]
+        return Frame(shapes, readouts, self._note(c, average.weights))
 
-    return demo.run(update)
+    def _crossing(self, fit: Fit, c: Array, y: Array, room: float) -> list[Shape]:
+        s, _, dT = fit.sigma
+        allowed = [self.thermometer - dT, self.thermometer + dT]
+        shapes: list[Shape] = [Area(allowed, *self.ylim, MARK, 0.15)]
+        for slope, dashes in zip(c, ("-", "--")):
+            implied = self.length + slope * (self.xlim - room)
+            shapes.append(Area(self.xlim, implied + s, implied - s, GUIDE, 0.2))
+            shapes.append(Line(self.xlim, implied, DATA, lw=1.5, ls=dashes))
+        outline = ellipse(fit.theta, fit.cov)
+        return [
+            *shapes,
+            Dots(self.thermometer, y, DATA),
+            Line(outline[0], outline[1], FIT),
+            marker(fit.theta[0], fit.theta[1], FIT),
+            marker(room, self.length, TRUTH, "X"),
+        ]
+
+    def _note(self, c: Array, weights: Array) -> str:
+        if np.isclose(*c):
+            return "The rulers expand alike, so they say nothing about the temperature."
+        if weights.min() < -1e-9:
+            return f"Ruler {weights.argmin() + 1} has a negative weight: it helps to find T."
+        return "No weight is negative: λ̂ lies between y₁ and y₂."

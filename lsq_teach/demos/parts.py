@@ -1,93 +1,45 @@
-"""Moving parts that several demos use. Each is drawn once, and then told where to be."""
+"""Parts that several demos use."""
 
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
 from numpy.typing import ArrayLike
 
 from .. import datasets
 from .._numerics.inputs import Array, same_order, vector
 from .._numerics.table import subscript
-from ..style import DATA, SIMULATED
+from ..style import DATA, FIT
 from ..whitening import read_errors
-from .demo import Demo
+from .controls import Slider
+from .demo import Axes, Values
+from .shapes import Area, Dots, Handle, Line, Shape, marker, segments
 
 MAX_POINTS = 30
 
 
-def curve(ax: Axes, color: str, **style: Any) -> Line2D:
-    """An empty animated line: fill it with ``set_data``."""
-    return ax.plot([], [], color=color, animated=True, **style)[0]
-
-
-def segments(x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike) -> tuple[Array, Array]:
-    """Data for one `curve` that draws many separate segments, far faster than a line for each."""
-    x0, y0, x1, y1, gap = np.broadcast_arrays(x0, y0, x1, y1, [np.nan])
-    return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
-
-
 def staircase(edges: ArrayLike, heights: ArrayLike) -> tuple[Array, Array]:
-    """The outline of a histogram, for a `curve` or an `Area`."""
+    """The outline of a histogram, for a `Line` or an `Area`."""
     return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
 
 
-class Area:
-    """A filled region between two curves: an error band, or a histogram."""
-
-    def __init__(self, ax: Axes, color: str, alpha: float = 0.25, **style: Any) -> None:
-        self.polygon = Polygon(np.zeros((1, 2)), color=color, alpha=alpha, lw=0, **style)
-        self.polygon.set_animated(True)
-        ax.add_artist(self.polygon)
-
-    def set_data(self, x: ArrayLike, upper: ArrayLike, lower: ArrayLike = 0) -> None:
-        x, upper, lower = np.broadcast_arrays(x, upper, lower)
-        self.polygon.set_xy(np.column_stack([np.r_[x, x[::-1]], np.r_[upper, lower[::-1]]]))
+def measurements(x: ArrayLike, y: Any, sigma: Any, size: float = 6) -> list[Shape]:
+    """Points with their error bars."""
+    return [segments(x, y - sigma, x, y + sigma, DATA, lw=1.5), Dots(x, y, DATA, size)]
 
 
-class Marker:
-    """A point that becomes an arrowhead at the edge when it leaves the frame."""
-
-    def __init__(self, ax: Axes, color: str, marker: str = "o", **style: Any) -> None:
-        self.ax, self.shape = ax, marker
-        self.line = curve(ax, color, marker=marker, ms=9, ls="", clip_on=False, zorder=5, **style)
-
-    def set_data(self, x: float, y: float) -> None:
-        """Move the point. NaN hides it."""
-        (left, right), (bottom, top) = self.ax.get_xbound(), self.ax.get_ybound()
-        outside = {"^": y > top, "v": y < bottom, ">": x > right, "<": x < left}
-        shape = next((arrow for arrow, gone in outside.items() if gone), self.shape)
-        if shape != self.line.get_marker():
-            self.line.set(marker=shape, ms=9 if shape == self.shape else 13)
-        self.line.set_data([min(max(x, left), right)], [min(max(y, bottom), top)])
+def estimate(x: float, value: float, error: float, color: str = FIT) -> list[Shape]:
+    """One result with its error bar."""
+    return [Line(x, [value - error, value + error], color), marker(x, value, color)]
 
 
-class Overflow:
-    """Arrowheads at the top and bottom edges, for any number of values that leave the frame."""
-
-    def __init__(self, ax: Axes, color: str) -> None:
-        self.ax = ax
-        self.heads = [curve(ax, color, marker=m, ms=9, ls="", clip_on=False) for m in "v^"]
-
-    def set_data(self, x: Array, y: Array) -> None:
-        low, high = self.ax.get_ylim()
-        for head, gone in zip(self.heads, (y < low, y > high)):
-            head.set_data(x[gone], np.clip(y[gone], low, high))
-            head.set_visible(bool(gone.any()))
+def banded(x: ArrayLike, middle: Any, spread: Any) -> list[Shape]:
+    """A fitted curve with its error band."""
+    return [Area(x, middle + spread, middle - spread, FIT), Line(x, middle, FIT)]
 
 
-class Cloud:
-    """Hundreds of simulated points, drawn as one line. A stray one is drawn on the edge."""
-
-    def __init__(self, ax: Axes, size: float) -> None:
-        self.ax, self.line = ax, curve(ax, SIMULATED, lw=size, solid_capstyle="round", snap=False)
-
-    def set_data(self, x: Array, y: Array) -> None:
-        x, y = np.clip(x, *self.ax.get_xlim()), np.clip(y, *self.ax.get_ylim())
-        # Each dot is a segment with round ends. matplotlib would drop one of no length.
-        self.line.set_data(*segments(x, y, x + 3e-4 * np.ptp(self.ax.get_xlim()), y))
+def key(ax: Axes, label: str, color: str, **style: Any) -> None:
+    """Put a shape that moves in the background's legend. `style` is as for ``ax.plot``."""
+    ax.plot([], [], label=label, color=color, **style)
 
 
 def own_data(x: Any, y: Any, sigma: Any, least: int) -> tuple[Array, Array, Array]:
@@ -110,69 +62,49 @@ def round_step(span: float) -> float:
     return 10.0 ** float(np.floor(np.log10(span)) - 2)
 
 
-class Points:
-    """Measurements whose values, and perhaps errors, can be dragged. This sets the axis limits.
+def widened(values: ArrayLike, share: float) -> Array:
+    """The least and the greatest value, moved apart on each side by a share of their distance."""
+    return np.array([np.min(values), np.max(values)]) + share * np.ptp(values) * np.array([-1, 1])
 
-    The controls are labelled y₁, y₂, … and σ₁, σ₂, …. `sliders` shows those for y.
+
+class Points:
+    """Measurements whose values and errors can be dragged.
+
+    Its `controls` are labelled y₁, y₂, … and σ₁, σ₂, …. `sliders` shows those for y.
     """
 
-    def __init__(
-        self,
-        demo: Demo,
-        ax: Axes,
-        x: Array,
-        y: Array,
-        sigma: Array,
-        *,
-        sliders: bool = False,
-        drag_errors: bool = True,
-    ) -> None:
-        self.x, self._sigma = x, sigma
+    def __init__(self, x: Array, y: Array, sigma: Array, *, sliders: bool = False) -> None:
+        self.x, self.y, self.sigma = x, y, sigma
         margin = max(0.3 * np.ptp(y), 2 * sigma.max())
-        low, high = (y - sigma).min() - margin, (y + sigma).max() + margin
-        side = 0.125 * np.ptp(x)
-        ax.set(xlim=(x.min() - side, x.max() + side), ylim=(low, high), xlabel="x", ylabel="y")
-        self._bars = curve(ax, DATA, lw=1.5, zorder=4)
-        self._dots = curve(ax, DATA, marker="o", ls="", zorder=4)
+        self.xlim = widened(x, 0.125)
+        self.ylim = low, high = (y - sigma).min() - margin, (y + sigma).max() + margin
         step, inset = round_step(high - low), 0.04 * (high - low)
-        self.values, self.errors = [], []
-        for i in range(len(x)):
-            n = subscript(i + 1)
-            value = demo.slider(f"y{n}", y[i], low + inset, high - inset, step, hidden=not sliders)
-            self.values.append(value)
-            if drag_errors:
-                least, most = min(sigma[i], inset / 2), max(sigma[i], (high - low) / 3)
-                self.errors.append(demo.slider(f"σ{n}", sigma[i], least, most, step, hidden=True))
-            self._add_handles(demo, ax, i)
+        self._labels = [(f"y{subscript(i + 1)}", f"σ{subscript(i + 1)}") for i in range(len(x))]
+        self.controls = []
+        for (of_y, of_sigma), value, error in zip(self._labels, y, sigma):
+            least, most = min(error, inset / 2), max(error, (high - low) / 3)
+            self.controls += [
+                Slider(of_y, value, low + inset, high - inset, step, hidden=not sliders),
+                Slider(of_sigma, error, least, most, step, hidden=True),
+            ]
 
-    def _add_handles(self, demo: Demo, ax: Axes, i: int) -> None:
-        x, y = self.x[i], self.values[i]
-        demo.handle(ax, y, lambda: (x, y.value))
-        if self.errors:
-            # This handle rides a little beyond the end of the bar, clear of the point's own, and
-            # on the side that has room.
-            sigma, gap, middle = (
-                self.errors[i],
-                0.05 * np.ptp(ax.get_ylim()),
-                np.mean(ax.get_ylim()),
-            )
-            demo.handle(
-                ax,
-                sigma,
-                lambda: (x, y.value + np.copysign(sigma.value + gap, middle - y.value)),
-                lambda _, end: abs(end - y.value) - gap,
-                small=True,
-            )
-
-    def read(self) -> tuple[Array, Array]:
-        """Draw the points where their controls have put them, and return y and σ."""
-        y = np.array([slider.value for slider in self.values])
-        sigma = np.array([slider.value for slider in self.errors]) if self.errors else self._sigma
-        self._dots.set_data(self.x, y)
-        self._bars.set_data(*segments(self.x, y - sigma, self.x, y + sigma))
+    def read(self, values: Values) -> tuple[Array, Array]:
+        """y and σ, where the controls have put them."""
+        y, sigma = np.array([[values[label] for label in pair] for pair in self._labels]).T
         return y, sigma
 
-    def place(self, y: Array, sigma: Array) -> None:
-        """Move all the controls. Call it from a button, or inside `demo.together()`."""
-        for slider, value in [*zip(self.values, y), *zip(self.errors, sigma)]:
-            slider.value = value
+    def placed(self, y: Array, sigma: Array) -> Values:
+        """The reverse of `read`, for a button."""
+        pairs = zip(self._labels, zip(y, sigma))
+        return {label: value for pair in pairs for label, value in zip(*pair)}
+
+    def shapes(self, y: Array, sigma: Array) -> list[Shape]:
+        """The points, their bars and their handles."""
+        shapes = measurements(self.x, y, sigma)
+        low, high = self.ylim
+        # The handle of σ rides a little beyond the end of the bar, on the side that has room.
+        sides = np.where(y <= (low + high) / 2, 1, -1)
+        ends = y + sides * (sigma + 0.05 * (high - low))
+        for (of_y, of_sigma), x, value, end, side in zip(self._labels, self.x, y, ends, sides):
+            shapes += [Handle(of_y, x, value), Handle(of_sigma, x, end, sign=side, small=True)]
+        return shapes

@@ -1,10 +1,11 @@
 """A slider for any units. The browser's cannot take steps as small as 1e-19, so it is rescaled."""
 
-from math import floor, log10
 from typing import Any
 
 from ipywidgets import FloatSlider
 from traitlets import CFloat, Unicode
+
+from .controls import Slider
 
 _SCALED: dict[str, Any] = {
     "sync": True,
@@ -14,22 +15,17 @@ _SCALED: dict[str, Any] = {
 }
 
 
-def _with_unit(label: str, slider: "Slider") -> str:
+def _with_unit(label: str, slider: "ScaledSlider") -> str:
     return f"{label} / 1e{slider.power}" if slider.power else label
 
 
-class Slider(FloatSlider):
+class ScaledSlider(FloatSlider):
     """Python sees the true values. The browser sees them in units of 10**power."""
 
     value, min, max, step = (CFloat().tag(**_SCALED) for _ in range(4))
     description = Unicode().tag(sync=True, to_json=_with_unit)
 
-    def __init__(self, label: str, value: float, low: float, high: float, step: float) -> None:
-        digit = floor(log10(step) + 1e-6)
-        self.power = 0 if -4 <= digit <= 2 else digit + 2
-        # A browser snaps the value to whole steps from the lower end, so make that a no-op.
-        low = max(low, value - floor((value - low) / step + 1e-6) * step)
-        shown = f".{max(0, self.power - digit)}f"
-        super().__init__(
-            value, min=low, max=high, step=step, description=label, readout_format=shown
-        )
+    def __init__(self, slider: Slider, **traits: Any) -> None:
+        self.power = 0 if -2 <= slider.digits <= 4 else 2 - slider.digits
+        traits["readout_format"] = f".{max(0, self.power + slider.digits)}f"
+        super().__init__(slider.value, min=slider.min, max=slider.max, step=slider.step, **traits)

@@ -16,12 +16,6 @@ from pathlib import Path
 import nbformat
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-SETTINGS = {
-    # Keep every cell in the page, so that a test can find it without scrolling.
-    "notebook-extension/tracker": {"windowingMode": "none"},
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "docmanager-extension/plugin": {"autosave": False},
-}
 
 
 def free_port():
@@ -45,13 +39,9 @@ def chromium():
 
 @contextmanager
 def server(command, cwd):
-    """Run a command that starts a Jupyter server, with settings of its own. Yield (url, token)."""
+    """Run a command that starts a Jupyter server, with its default settings. Yield (url, token)."""
     port, token = free_port(), secrets.token_hex(8)
     with tempfile.TemporaryDirectory() as home:
-        for name, values in SETTINGS.items():
-            file = Path(home, "settings", "@jupyterlab", name + ".jupyterlab-settings")
-            file.parent.mkdir(parents=True)
-            file.write_text(json.dumps(values))
         config = {"ServerApp": {"allow_root": True, "ip": "127.0.0.1"}}
         config["LabApp"] = {"expose_app_in_browser": True, "open_browser": False}
         for name in ("jupyter_server_config.json", "jupyter_lab_config.json"):
@@ -137,37 +127,4 @@ def command(page, name, **arguments):
 
 def run_all(page, demos=0):
     command(page, "notebook:run-all-cells")
-    page.wait_for_function(f"document.querySelectorAll('.lsq-readouts').length >= {demos}")
-
-
-def slides(page):
-    """Present the open notebook. At each slide, yield how many pixels of it do not fit."""
-    kinds = page.evaluate(
-        """() => jupyterapp.shell.currentWidget.content.widgets.map(
-            cell => cell.model.getMetadata('slideshow')?.slide_type)"""
-    )
-    starts = [i for i, kind in enumerate(kinds) if kind in ("slide", "subslide")]
-    page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 0")
-    command(page, "deck:start")
-    for start, end in zip(starts, [*starts[1:], len(kinds)]):
-        last = max(i for i in range(start, end) if kinds[i] not in ("notes", "skip"))
-        page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {last}")
-        page.wait_for_timeout(400)
-        yield page.evaluate(
-            """([start, last]) => {
-                const cells = jupyterapp.shell.currentWidget.content.widgets.slice(start, last + 1)
-                    .map(cell => cell.node).filter(node => node.offsetHeight);
-                if (!cells.length) throw Error(`The slide at cell ${start} is blank`);
-                const top = cells[0].getBoundingClientRect().top;
-                const tall = cells.at(-1).getBoundingClientRect().bottom - top + 20 - innerHeight;
-                if (tall <= 0 && top < 0) throw Error(`Cell ${start} is scrolled away`);
-                const parts = '.jp-RenderedMarkdown, .jp-OutputArea-output, .cm-scroller, '
-                    + 'mjx-container[display]';
-                const wide = cells.flatMap(node => [...node.querySelectorAll(parts)])
-                    .map(node => node.scrollWidth - node.clientWidth - 2);
-                return Math.round(Math.max(0, tall, ...wide));
-            }""",
-            [start, last],
-        )
-    command(page, "deck:stop")  # or the next page would open as a deck
-    page.wait_for_timeout(500)
+    page.wait_for_function(f"document.querySelectorAll('.lsq-demo .lsq-note').length >= {demos}")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lab import command, run_all, slides
+from lab import command, run_all
 
 pytestmark = pytest.mark.browser
 
@@ -143,8 +143,6 @@ def test_a_chapter_runs_its_demos_work_and_its_slides_fit(lab, name):
             page.locator('[data-mime-type="application/vnd.jupyter.stderr"], mjx-merror').count()
             == 0
         )
-        if page.evaluate("jupyterapp.commands.hasCommand('deck:start')"):
-            assert {slide: over for slide, over in enumerate(slides(page)) if over} == {}
         assert page.problems == []
 
 

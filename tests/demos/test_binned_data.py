@@ -4,10 +4,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from driving import drawn
 from scipy.optimize import minimize_scalar
 from scipy.stats import truncexpon
 
 from lsq_teach.demos import binned_fits, normalisation_bias
+from lsq_teach.demos.shapes import Area, Dots, Line
+from lsq_teach.style import RIVAL
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +64,7 @@ def test_the_three_totals(fits, n, N):
 
 def test_an_undefined_fit_is_not_drawn_and_comes_back(fits):
     def points_in_the_mls_colour():
-        lines = [line for ax in fits.axes for line in ax.lines if line.get_color() == "#D55E00"]
-        return sum(np.isfinite(line.get_ydata()).sum() for line in lines)
+        return sum(len(points) for i in range(3) for points in drawn(fits, i, Line | Dots, RIVAL))
 
     place(fits, 20, 50)
     assert points_in_the_mls_colour() == 0
@@ -92,7 +94,7 @@ def test_every_histogram_with_an_empty_bin_is_counted(bias, n, N):
     counts = np.random.default_rng(1).multinomial(n, probabilities(1, N), 1000)
     undefined = np.sum(~counts.all(axis=1))
     assert bias.readouts["undefined (MLS)"] == str(undefined)
-    assert bias.axes[1].patches[1].get_xy()[:, 1].max() == undefined
+    assert drawn(bias, 1, Area, RIVAL)[0][0, 1] == undefined
     assert (bias.readouts["mean ν̂ − n (MLS)"] == "undefined") == (undefined == 1000)
     assert mean_shift(bias, "LS") > 0
 

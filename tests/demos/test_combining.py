@@ -4,9 +4,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from driving import drawn
 
 from lsq_teach import rounded
-from lsq_teach.demos.combining import correlated_average, two_rulers
+from lsq_teach.demos import correlated_average, two_rulers
+from lsq_teach.demos.shapes import Dots
+from lsq_teach.demos.svg import to_svg
+from lsq_teach.style import FIT
 
 
 def move(demo, settings):
@@ -72,8 +76,9 @@ def test_the_note_says_where_the_average_lies(settings, average, note):
 def test_an_average_beyond_the_frame_is_marked_at_the_edge():
     demo = correlated_average()
     move(demo, {"ρ": 0.99, "σ₂": 1.15, "y₁": 8.0, "y₂": 14.0})
-    (arrow,) = (line for line in demo.axes[0].lines if line.get_marker() == "v")
-    assert arrow.get_ydata() == [demo.axes[0].get_ylim()[0]]
+    assert drawn(demo, 0, Dots, FIT)[0][0, 1] < demo.player.layout.panels[0].ylim[0]
+    left_panel = to_svg([demo.player.frame.shapes[0], [], []], demo.player.layout)
+    assert left_panel.count(f"fill:{FIT}") == 1  # an arrowhead: a dot has no fill
 
 
 def test_two_rulers_follow_the_closed_forms_at_every_corner():

@@ -1,63 +1,97 @@
-"""What holds for all demos. The file for each chapter compares read-outs with the library."""
+"""What holds for all demos. The file for each chapter checks their numbers."""
 
-import itertools
+import inspect
+import json
 import re
+import subprocess
+import sys
+from functools import cache
+from xml.etree import ElementTree
 
-import ipywidgets
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
 from lsq_teach import demos
-from lsq_teach.demos import parts
+from lsq_teach.demos import page
+from lsq_teach.demos.controls import Slider
 
-OWN_DATA = [name for name in demos.__all__ if getattr(demos, name).__wrapped__.__code__.co_argcount]
+OWN_DATA = [name for name in demos.__all__ if inspect.signature(getattr(demos, name)).parameters]
 X = np.array([1, 2, 2, 3.5, 4, 6, 7.5])
 Y = np.array([2.1, 2.9, 3.3, 4.2, 4.8, 6.1, 7.0])
 
+described = cache(page.describe)
+
 
 def ends(control):
-    if isinstance(control, ipywidgets.ToggleButtons):
-        return control.options
-    if isinstance(control, ipywidgets.SelectionSlider):
-        return control.options[0], control.options[-1]
-    return control.min, control.max
-
-
-def picture(demo):
-    """All that the browser is sent, apart from random SVG ids."""
-    frame = demo.live.frame
-    return re.sub(r"[mp][0-9a-f]{10}", "", frame["svg"]), frame["readouts"], frame["note"]
+    if isinstance(control, Slider):
+        return control.min, control.max
+    return control.options[0], control.options[-1]
 
 
 def drive(demo):
     """Each control to each end alone, and then some corners where all are at an end."""
-    limits = [ax.axis() for ax in demo.figure.axes]
-    controls, rng, opening = list(demo.controls.values()), np.random.default_rng(0), picture(demo)
-    moves = [[(control, end)] for control in controls for end in ends(control)]
-    moves += [[(c, ends(c)[rng.integers(len(ends(c)))]) for c in controls] for _ in range(12)]
-    for move in moves:
+    controls, rng, opening = demo.player.demo.controls, np.random.default_rng(0), demo.live.frame
+    moves = [{control.label: end} for control in controls for end in ends(control)]
+    moves += [{c.label: ends(c)[rng.integers(2)] for c in controls} for _ in range(12)]
+    for move in {str(move): move for move in moves}.values():
         with demo.together():
-            for control, value in move:
-                control.value = value
-        assert not re.search(r"\b(nan|inf)\b", str(demo.live.frame)), move
-        assert [ax.axis() for ax in demo.figure.axes] == limits
-        demo.buttons["Reset"].click()
-        assert picture(demo) == opening, move  # so nothing stale was left in the picture
+            for label, value in move.items():
+                demo[label].value = value
+        assert not re.search(r"nan|\binf\b", json.dumps(demo.live.frame, allow_nan=False)), move
+    demo.buttons["Reset"].click()
+    assert demo.live.frame == opening  # so nothing stale was left in the picture
 
 
 @pytest.mark.parametrize("name", demos.__all__)
 def test_every_control_to_its_ends_without_touching_another_copy(name):
     settings = dict(mpl.rcParams)
-    demo, other = getattr(demos, name)(), getattr(demos, name)()
-    opening = picture(other)
+    demo, other = getattr(demos, name)(), page.player(name, described(name)["panels"])
     drive(demo)
-    for control in demo.controls.values():
-        control.value = ends(control)[0]
-    other.refresh()
-    assert picture(other) == opening != picture(demo)
+    with demo.together():
+        for control in demo.player.demo.controls:
+            demo[control.label].value = ends(control)[0]
+    assert other.answer({}) == described(name)["frame"] != demo.live.frame
     assert dict(mpl.rcParams) == settings and not plt.get_fignums()
+    ElementTree.fromstring(described(name)["picture"])
+
+
+@pytest.mark.parametrize("name", demos.__all__)
+def test_a_handle_follows_the_pointer_and_goes_the_way_an_arrow_points(name):
+    player = page.player(name, described(name)["panels"])
+    for index, start in enumerate(described(name)["frame"]["handles"]):
+        along = start["along"]
+        for arrow in [1, 0], [-1, 0], [0, 1], [0, -1]:
+            moved = player.answer({"handle": index, "by": arrow})["handles"][index]
+            wanted = [arrow[0], 0] if along == "x" else [0, arrow[1]]
+            assert np.sign([moved[k] - start[k] for k in "xy"]).tolist() == wanted
+            player.values = dict(player.opening)
+        player.answer({})
+        moved = player.answer({"handle": index, "to": [start["x"] + 0.02, start["y"] + 0.02]})
+        assert moved["handles"][index][along] == pytest.approx(start[along] + 0.02, abs=0.004)
+        player.answer({"press": "Reset"})
+
+
+ON_A_PAGE = """
+import json, sys
+sys.modules.update(dict.fromkeys(["matplotlib", "ipywidgets", "anywidget", "IPython", "cycler"]))
+from lsq_teach.demos.page import start
+for demo in json.load(sys.stdin):
+    answer = start(demo["name"], json.dumps(demo["panels"]))
+    for label in demo["buttons"]:
+        frame = answer(json.dumps({"press": label}))
+    print(frame)
+"""
+
+
+def test_a_page_gets_the_same_frames_with_no_matplotlib_and_no_widgets():
+    built = json.dumps([described(name) for name in demos.__all__])
+    command = [sys.executable, "-c", ON_A_PAGE]
+    result = subprocess.run(command, input=built, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    frames = [json.loads(line) for line in result.stdout.splitlines()]
+    assert frames == [demo["frame"] for demo in json.loads(built)]
 
 
 @pytest.mark.parametrize("name", OWN_DATA)
@@ -72,15 +106,3 @@ def test_bad_data_are_refused(name):
         getattr(demos, name)([1, 2, 3], [1, 2, 3], [1, 0, 1])
     with pytest.raises(TypeError, match="all of x, y and sigma"):
         getattr(demos, name)(X, Y)
-
-
-def test_a_result_that_leaves_the_frame_is_marked_at_the_edge():
-    ax = plt.subplots()[1]
-    marker = parts.Marker(ax, "black")
-    ax.set(xlim=(0, 1), ylim=(0, 1))
-    for (x, left_right), (y, up_down) in itertools.product(
-        [(-5, "<"), (0.5, "o"), (5, ">")], [(-5, "v"), (0.5, ""), (5, "^")]
-    ):
-        marker.set_data(x, y)
-        assert marker.line.get_marker() == (up_down or left_right)
-        assert marker.line.get_xydata().tolist() == [np.clip([x, y], 0, 1).tolist()]

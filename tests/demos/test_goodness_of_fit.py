@@ -4,11 +4,14 @@ import itertools
 
 import numpy as np
 import pytest
+from driving import drawn
 from scipy import stats
 
 import lsq_teach as lsq
+from lsq_teach import style
 from lsq_teach._numerics.table import probability
-from lsq_teach.demos.goodness_of_fit import move_points, repeat_experiment
+from lsq_teach.demos import move_points, repeat_experiment
+from lsq_teach.demos.shapes import Area, Dots, Line
 
 DATA = lsq.datasets.lecture()
 LINE = lsq.fit_polynomial(DATA.x, DATA.y, 1, sigma=DATA.sigma)
@@ -119,9 +122,17 @@ def test_the_wave_finds_the_global_minimum_and_absorbs_too_much(repeat):
 @pytest.mark.parametrize("noise", ["gaussian", "skewed"])
 def test_the_points_on_show_belong_to_the_latest_fit(repeat, noise):
     repeat["noise"].value, repeat["bend"].value = noise, 1
-    _, fitted, _, dots, *_ = repeat.axes[0].lines
-    line = np.polyfit(*dots.get_data(), 1, w=1 / DATA.sigma)
-    assert fitted.get_ydata() == pytest.approx(np.polyval(line, fitted.get_xdata()))
+    (fitted,), (dots,) = drawn(repeat, 0, Line, style.FIT), drawn(repeat, 0, Dots, style.DATA)
+    line = np.polyfit(*dots.T, 1, w=1 / DATA.sigma)
+    assert fitted[:, 1] == pytest.approx(np.polyval(line, fitted[:, 0]))
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_the_histogram_of_p_values(repeat, scale):
+    repeat[SCALE].value = scale
+    y = np.random.default_rng(1).normal(LINE.fitted, scale * DATA.sigma, (1000, 5))
+    density = np.histogram(stats.chi2.sf(line_chi2(y), 3), 10, (0, 1), density=True)[0]
+    assert drawn(repeat, 2, Area, style.SIMULATED)[0][::2, 1] == pytest.approx(density)
 
 
 def test_new_draw(repeat):

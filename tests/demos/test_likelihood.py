@@ -5,23 +5,23 @@ from itertools import product
 
 import numpy as np
 import pytest
+from driving import drag, drawn, handles
 from scipy import stats
 
 from lsq_teach import datasets
-from lsq_teach.demos.likelihood import correlated_errors, fit_by_hand
-from lsq_teach.style import SIMULATED
+from lsq_teach.demos import correlated_errors, fit_by_hand
+from lsq_teach.demos.shapes import Dots
+from lsq_teach.style import DATA, SIMULATED
 
 LECTURE = datasets.lecture()
 
 
-def drag(demo, index, to):
-    """Send the message that a browser sends when a handle is dragged to a point of its axes."""
-    pixel = demo.handles[index].ax.transData.transform(to)
-    demo._move(demo.live, {"handle": index, "to": list(pixel / demo.figure.bbox.size)}, [])
+def line_ends(demo):
+    return [(handle.x, handle.y) for handle, _ in handles(demo)]
 
 
 def assert_describes_its_line(demo):
-    (x0, y0), (x1, y1) = (handle.position() for handle in demo.handles)
+    (x0, y0), (x1, y1) = line_ends(demo)
     slope = (y1 - y0) / (x1 - x0)
     expected = y0 + slope * (LECTURE.x - x0)
     wanted = {
@@ -48,15 +48,14 @@ def test_line_opens_poor_and_the_button_gives_the_lectures_fit():
 
 def test_line_at_the_ends_of_its_sliders_marks_the_pulls_that_leave_the_frame():
     demo = fit_by_hand()
-    arrows = {line.get_marker(): line for line in demo.axes[1].lines}
     for ends in product(("min", "max"), repeat=2):
         for slider, end in zip(demo.controls.values(), ends):
             slider.value = getattr(slider, end)
         assert_describes_its_line(demo)
-        expected = np.interp(LECTURE.x, *zip(*(handle.position() for handle in demo.handles)))
+        expected = np.interp(LECTURE.x, *zip(*line_ends(demo)))
         pulls = (LECTURE.y - expected) / LECTURE.sigma
-        assert list(arrows["^"].get_xdata()) == list(LECTURE.x[pulls > 6])
-        assert list(arrows["v"].get_xdata()) == list(LECTURE.x[pulls < -6])
+        assert drawn(demo, 1, Dots, DATA)[0][:, 1] == pytest.approx(pulls)
+        assert demo.live.frame["svg"].count("z") == np.sum(abs(pulls) > 6)  # closed outlines
 
 
 def test_dragging_one_end_leaves_the_other():
@@ -125,14 +124,14 @@ def test_correlated_buttons_and_handles():
 def test_every_sample_is_drawn():
     frame = correlated_errors().live.frame["svg"]
     paths = re.findall(r'<path d="([^"]*)"[^>]*' + SIMULATED, frame, flags=re.IGNORECASE)
-    assert [len(re.findall(r"M[^ML]+L", path)) for path in paths] == [300]
+    assert [len(re.findall(r"M[^M]+h0", path)) for path in paths] == [300]
 
 
 def test_samples_follow_rho_and_change_only_with_a_new_draw():
     demo = correlated_errors()
 
     def samples():
-        return demo.axes[1].lines[0].get_xydata()[::3].copy()
+        return drawn(demo, 1, Dots, SIMULATED)[0]
 
     opening = samples()
     demo["ρ"].value = -0.6

@@ -4,12 +4,14 @@ from itertools import product
 
 import numpy as np
 import pytest
+from driving import drawn
 from scipy.optimize import curve_fit
 from scipy.stats import chi2
 
 import lsq_teach as lsq
 from lsq_teach._numerics.table import subscript
-from lsq_teach.demos.linear_problem import contour_coverage, nonlinear_contour, one_point
+from lsq_teach.demos import contour_coverage, nonlinear_contour, one_point
+from lsq_teach.demos.shapes import Line
 from lsq_teach.style import FIT, MARK
 
 LECTURE = lsq.datasets.lecture()
@@ -24,12 +26,6 @@ def fraction(text):
     return float(text.split("%")[0]) / 100
 
 
-def drawn(ax, color):
-    return next(
-        line.get_xydata() for line in ax.lines if line.get_animated() and line.get_color() == color
-    )
-
-
 @pytest.mark.parametrize(("x", "y", "sigma"), DATA)
 def test_one_point_moves_the_line_by_its_column_of_b(x, y, sigma):
     demo = one_point(x, y, sigma)
@@ -40,15 +36,19 @@ def test_one_point_moves_the_line_by_its_column_of_b(x, y, sigma):
         column = np.polyfit(x, 1.0 * this, 1, w=1 / np.where(this, times * sigma, sigma))[::-1]
         shown = [float(demo.readouts[name]) for name in (f"B₀{n}", f"B₁{n}", "Δθ̂₀", "Δθ̂₁")]
         np.testing.assert_allclose(shown, [*column, *(shift * column)], rtol=0.006)
-        for ax, entry in zip(demo.axes[1:], column):
-            assert drawn(ax, MARK)[1] == pytest.approx([point, entry])
-            assert abs(entry) < ax.get_ylim()[1]
+        for panel, entry in zip((1, 2), column):
+            assert drawn(demo, panel, Line, MARK)[0][1] == pytest.approx([point, entry])
+            assert abs(entry) < demo.player.layout.panels[panel].ylim[1]
 
 
 @pytest.mark.parametrize(("x", "y", "sigma"), DATA)
-@pytest.mark.parametrize("level", [0.1, 1, 2.3, 9])
-def test_contour_coverage_counts_the_experiments(x, y, sigma, level):
+def test_contour_coverage_counts_the_experiments(x, y, sigma):
     demo = contour_coverage(x, y, sigma)
+    for level in 0.1, 1, 2.3, 9:
+        check_coverage(demo, x, y, sigma, level)
+
+
+def check_coverage(demo, x, y, sigma, level):
     demo["Δχ²"].value = level
     fit = lsq.fit_polynomial(x, y, 1, sigma=sigma)
     miss = (lsq.simulate(fit, 1000, seed=demo.seed).theta - fit.theta) / fit.errors
@@ -57,9 +57,9 @@ def test_contour_coverage_counts_the_experiments(x, y, sigma, level):
         p = chi2.cdf(level, parameters)
         assert text == f"{np.mean(rise <= level):.1%} (theory {p:.1%})"
         assert abs(fraction(text) - p) < 4 * np.sqrt(p * (1 - p) / 1000)
-    contour, tangents = drawn(demo.axes[0], FIT), drawn(demo.axes[0], MARK)
+    (contour,), (upright, level_lines) = drawn(demo, 0, Line, FIT), drawn(demo, 0, Line, MARK)
     np.testing.assert_allclose(fit.chi2_at(contour) - fit.chi2, level, rtol=1e-6)
-    touching = np.array([tangents[3, 0], tangents[9, 1]])
+    touching = np.array([upright[3, 0], level_lines[3, 1]])
     np.testing.assert_allclose((contour.max(axis=0) - touching) / fit.errors, 0, atol=0.002)
 
 
@@ -73,7 +73,7 @@ def test_nonlinear_contour_is_the_true_contour(sigma, unit):
     )
     errors = np.sqrt(np.diag(U))
     assert [demo.readouts[name] for name in "ab"] == list(map(lsq.rounded, theta, errors))
-    a, b = np.vstack([theta, theta + errors * drawn(demo.axes[1], FIT)]).T[..., None]
+    a, b = np.vstack([theta, theta + errors * drawn(demo, 1, Line, FIT)[0]]).T[..., None]
     values = np.sum((ramp.y - a * x**b) ** 2, axis=1) / sigma**2
     np.testing.assert_allclose(values[1:] - values[0], 1, atol=0.003)
     assert fraction(demo.readouts["truth in contour"]) == pytest.approx(0.393, abs=0.05)

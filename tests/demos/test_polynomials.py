@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from driving import drawn
 
 import lsq_teach as lsq
 from lsq_teach._numerics.table import subscript
-from lsq_teach.demos.polynomials import polynomial_degree, shift_origin
+from lsq_teach.demos import polynomial_degree, shift_origin
+from lsq_teach.demos.shapes import Line
+from lsq_teach.style import FIT
 
 LECTURE = lsq.datasets.lecture()
 
@@ -96,7 +99,7 @@ def test_drawn_ellipse_is_where_chi2_has_risen_by_one():
     demo = shift_origin()
     demo["x₀"].value = 4
     fit = lsq.fit_polynomial(LECTURE.x - 4, LECTURE.y, 1, sigma=LECTURE.sigma)
-    ellipse = max((line.get_xydata() for line in demo.axes[1].lines), key=len)
+    ellipse = drawn(demo, 1, Line, FIT)[0]
     assert fit.chi2_at(fit.theta + ellipse) == pytest.approx(fit.chi2 + 1)
 
 

@@ -1,6 +1,6 @@
 // Shows the frames that Python draws, and reports moves of their handles. No statistics here.
+// A notebook and a web page use this same view.
 
-const IN_FLIGHT = 3; // moves awaiting a frame: enough to hide the delay, too few for a backlog
 const ARROWS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 function element(tag, name, parent) {
@@ -13,30 +13,35 @@ function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function render({ model, el }) {
+// Fills `el` with a demo: {background, description, aspect, frame}. Each move of a handle goes to
+// `send`, and the frame that answers it to `paint`. At most `inFlight` moves await their frames:
+// enough to hide the delay, and too few for a backlog.
+export function mount(el, demo, send, inFlight = 3) {
   el.classList.add("lsq-live");
+  el.style.setProperty("--lsq-aspect", demo.aspect);
   const stage = element("div", "lsq-stage", el);
+  stage.dataset.preventSwipe = ""; // on a slide, a drag does not turn the page
   // An image and a shadow root keep each figure's SVG ids and styles to itself.
   const background = element("img", "lsq-background", stage);
-  background.src = "data:image/svg+xml," + encodeURIComponent(model.get("background"));
-  background.alt = model.get("description");
+  background.src = "data:image/svg+xml," + encodeURIComponent(demo.background);
+  background.alt = demo.description;
   background.draggable = false;
   const moving = element("div", "lsq-moving", stage).attachShadow({ mode: "open" });
   element("style", "", moving).textContent =
-    "div, svg { display: block; width: 100%; height: 100%; stroke-linejoin: round }";
+    "div, div > svg { display: block; width: 100%; height: 100% }";
   const sheet = element("div", "", moving);
   const readouts = element("div", "lsq-readouts", el);
   const note = element("div", "lsq-note", el);
   note.setAttribute("role", "status");
   const handles = [];
 
-  let answered = model.get("frame").answered;
+  let answered = demo.frame.answered;
   let unanswered = 0;
   let newest = null;
 
-  function send() {
-    if (!newest || unanswered >= IN_FLIGHT) return;
-    model.send(newest);
+  function sendNewest() {
+    if (!newest || unanswered >= inFlight) return;
+    send(newest);
     newest = null;
     unanswered += 1;
   }
@@ -45,7 +50,6 @@ function render({ model, el }) {
     const handle = element("div", "lsq-handle", stage);
     handle.tabIndex = 0;
     handle.setAttribute("role", "slider");
-    handle.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
     let grip = null; // where on the handle it is held, so that it does not jump
     handle.onpointerdown = (event) => {
       event.preventDefault();
@@ -61,31 +65,33 @@ function render({ model, el }) {
       const x = (event.clientX - grip[0] - box.left) / box.width;
       const y = (box.bottom - event.clientY + grip[1]) / box.height;
       newest = { handle: index, to: [x, y] };
-      send();
+      sendNewest();
     };
     handle.onlostpointercapture = () => (grip = null);
     handle.onkeydown = (event) => {
-      if (!(event.key in ARROWS)) return;
+      if (!(event.key in ARROWS) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       event.stopPropagation();
-      model.send({ handle: index, by: ARROWS[event.key].map((n) => n * (event.shiftKey ? 10 : 1)) });
+      send({ handle: index, by: ARROWS[event.key].map((n) => n * (event.shiftKey ? 10 : 1)) });
     };
     return handle;
   }
 
-  function paint() {
-    const frame = model.get("frame");
+  function paint(frame) {
     unanswered = Math.max(0, unanswered - (frame.answered - answered));
     answered = frame.answered;
-    send();
+    sendNewest();
 
     sheet.innerHTML = frame.svg;
-    frame.handles.forEach(({ label, x, y, value, small }, index) => {
+    frame.handles.forEach(({ label, x, y, value, min, max, along, small }, index) => {
       const handle = (handles[index] ??= addHandle(index));
       const state = [x, y, value].join();
       if (handle.state === state) return;
       handle.state = state;
       handle.setAttribute("aria-valuenow", value);
+      handle.setAttribute("aria-valuemin", min);
+      handle.setAttribute("aria-valuemax", max);
+      handle.setAttribute("aria-orientation", along === "x" ? "horizontal" : "vertical");
       handle.style.left = `${100 * x}%`;
       handle.style.bottom = `${100 * y}%`;
       handle.classList.toggle("lsq-small", small);
@@ -106,12 +112,6 @@ function render({ model, el }) {
   });
   for (const part of [stage, readouts, note]) sizes.observe(part);
 
-  paint();
-  model.on("change:frame", paint);
-  return () => {
-    model.off("change:frame", paint);
-    sizes.disconnect();
-  };
+  paint(demo.frame);
+  return { paint, dispose: () => sizes.disconnect() };
 }
-
-export default { render };
