@@ -205,11 +205,11 @@ class RepeatExperiment(Demo):
 
         truth = self.line + self._sag(self.grid, values["bend"])
         left = [Line(self.grid, truth, TRUTH, lw=1.5, ls="--"), Line(self.grid, latest, FIT)]
-        mark = [Line(observed, [0, self.top], MARK), marker(observed, self.top / 2, MARK, "")]
+        mark, far = Line(observed, [0, self.top], MARK), marker(observed, self.top / 2, MARK, "")
         flat = Line([0, 1], 1, TRUTH, lw=1.5, ls="--")
         shapes: list[list[Shape]] = [
             [*left, *measurements(self.x, y, self.fit.sigma)],
-            [*_tally(chi2, self.edges, self.top), self.pdf, *mark],
+            [*_tally(chi2, self.edges, self.top), self.pdf, mark, far],
             [*_tally(self._p_values(chi2), np.linspace(0, 1, 11), 3), flat],
         ]
         readouts = {
