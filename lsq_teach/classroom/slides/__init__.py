@@ -1,0 +1,1 @@
+"""A notebook as slides: `deck` says what goes on each, and `server` shows them."""

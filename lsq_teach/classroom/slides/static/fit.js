@@ -1,0 +1,28 @@
+// Makes a slide's text, and then its pictures and demos, as large as will fit.
+
+const LARGEST_TEXT = 26;
+const CAPTION = 21; // the largest text beside a picture or a demo
+const SMALLEST_TEXT = 12; // a slide that needs less scrolls
+const SMALLEST_DRAWING = 0.55; // of the slide's width, before the text starts to shrink
+
+// The largest value from low to high, to within `step`, at which the body holds its contents.
+function largest(body, property, low, high, step) {
+  const fits = (value) => {
+    body.style.setProperty(property, value);
+    return body.scrollHeight <= body.clientHeight && body.scrollWidth <= body.clientWidth;
+  };
+  if (fits(high)) return;
+  while (high - low > step) {
+    const middle = (low + high) / 2;
+    fits(middle) ? (low = middle) : (high = middle);
+  }
+  fits(low);
+}
+
+export function fit(slide) {
+  const body = slide.querySelector(".body");
+  const drawn = body.querySelector(".picture, .lsq-demo");
+  body.style.setProperty("--drawing", SMALLEST_DRAWING);
+  largest(body, "--text", SMALLEST_TEXT, drawn ? CAPTION : LARGEST_TEXT, 0.5);
+  if (drawn) largest(body, "--drawing", 0.3, 1, 0.01);
+}
