@@ -1,6 +1,5 @@
 """A real JupyterHub on loopback, with the configuration that docs/hub.md gives."""
 
-import json
 import os
 import re
 import secrets
@@ -14,10 +13,14 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
-from lab import SETTINGS, free_port
+from lab import free_port
 
 MANUAL = Path(__file__).parents[2] / "docs" / "hub.md"
 PROXY = "configurable-http-proxy@5.3.0"
+NO_NEWS = [  # so that JupyterLab asks no other host
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+]
 IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
 
 
@@ -28,10 +31,6 @@ class Hub:
 
     def configure(self):
         """What a university's hub has already, and then the lines from the manual."""
-        for name, values in SETTINGS.items():
-            file = self.folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
-            file.parent.mkdir(parents=True)
-            file.write_text(json.dumps(values))
         settings = {
             "JupyterHub.bind_url": self.url,
             "JupyterHub.hub_bind_url": f"http://127.0.0.1:{free_port()}",
@@ -41,8 +40,7 @@ class Hub:
             "Authenticator.allow_all": True,
             "JupyterHub.spawner_class": "simple",  # needs no system accounts
             "SimpleLocalProcessSpawner.home_dir_template": f"{self.homes}/{{username}}",
-            "Spawner.args": ["--allow-root", "--LabApp.expose_app_in_browser=True"],
-            "Spawner.environment": {"JUPYTERLAB_SETTINGS_DIR": str(self.folder / "settings")},
+            "Spawner.args": ["--allow-root", "--LabApp.expose_app_in_browser=True", *NO_NEWS],
             "Spawner.http_timeout": 300,
         }
         ours = re.search(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
