@@ -43,7 +43,7 @@ def plain(value: Any) -> Answer:
 
 
 def collect(value: Any, trials: list[tuple] | None) -> Answer:
-    """Describe an answer. `trials` holds the arguments to call it with, if it is to be a function."""
+    """Describe an answer. If it is to be a function, `trials` holds what to call it with."""
     return _try_function(value, trials) if trials is not None and callable(value) else plain(value)
 
 

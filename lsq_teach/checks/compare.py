@@ -53,7 +53,7 @@ def _shape(array: Array) -> str:
 
 
 def side_by_side(answer: Answer, target: Any) -> tuple[Array, Array]:
-    """The given numbers and the wanted ones, as two flat arrays. Unreadable if they differ in form."""
+    """The given numbers and the wanted ones, as flat arrays. Unreadable if their forms differ."""
     if "parts" in target:
         if len((answer or {}).get("parts", ())) != len(target["parts"]) or answer is None:
             shapes = ", then ".join(_shape(np.squeeze(part["numbers"])) for part in target["parts"])

@@ -15,6 +15,7 @@ from .. import course
 from .questions import Question, Written
 
 QUESTION_FILE = "{}_questions.py"
+_ENDING = QUESTION_FILE.format("")
 FILES = "files"  # the subfolder that goes to the students as it is
 _BLOCK = re.compile(r"^(\w+) *= *(?:Number|Share|Function|Choice|Written)\(", re.MULTILINE)
 
@@ -44,6 +45,8 @@ def _lines_in(file: Path, error: Exception) -> list[int]:
 
 def _describe(error: Exception) -> str:
     text = error.msg if isinstance(error, SyntaxError) else str(error)
+    if isinstance(error, FileNotFoundError):
+        text += f' Keep it in {FILES}/, and open Path(__file__).parent / "{FILES}" / its name.'
     return text if type(error) is ValueError else f"{type(error).__name__}: {text}"
 
 
@@ -62,7 +65,7 @@ class Definition:
         """The solution."""
         if self.make_data:
             return course.installed() / "solutions" / self.name / f"{self.name}.ipynb"
-        return self.file.with_name(f"{self.name}.ipynb")
+        return self.file.with_name(self.file.name.removesuffix(_ENDING) + ".ipynb")
 
     @property
     def files(self) -> list[Path]:
@@ -82,7 +85,7 @@ class Definition:
         return {name: question.points for name, question in every.items()}
 
     def fingerprint(self) -> str:
-        """Changes with anything that decides a verdict: the set's files, the checks, the library."""
+        """Changes with all that decides a verdict: the set's files, the checks, the library."""
         apart = {"classroom", "course", "demos"}
         library = sorted(course.PACKAGE.rglob("*.py"))
         code = [p for p in library if p.relative_to(course.PACKAGE).parts[0] not in apart]
@@ -92,9 +95,8 @@ class Definition:
 
 def _sets_in(folder: Path, pattern: str = "") -> dict[str, Path]:
     """Question files by the name of their set, however the file system spells an accent."""
-    ending = QUESTION_FILE.format("")
-    found = (p for p in sorted(folder.glob(f"{pattern}*{ending}")) if not p.name.startswith("."))
-    return {unicodedata.normalize("NFC", p.name.removesuffix(ending)): p for p in found}
+    found = (p for p in sorted(folder.glob(f"{pattern}*{_ENDING}")) if not p.name.startswith("."))
+    return {unicodedata.normalize("NFC", p.name.removesuffix(_ENDING)): p for p in found}
 
 
 def course_sets() -> dict[str, Path]:
@@ -128,7 +130,7 @@ def load(where: str | Path) -> Definition:
 
 
 def read(file: Path) -> Definition:
-    """Run a question file. It is never imported, so an edit counts at once and leaves no bytecode."""
+    """Run a question file. It is not imported, so an edit counts at once and leaves no cache."""
     if file.parent == Path(__file__).parent:
         module = import_module(f"{__package__}.{file.stem}")
         return Definition(
@@ -152,7 +154,7 @@ def read(file: Path) -> Definition:
     for name in questions | written:
         if not re.fullmatch(r"\w{1,50}", name, re.ASCII):
             raise SetError(f"{file.name}, question {name}: use up to 50 of A to z, 0 to 9 and _.")
-    name = unicodedata.normalize("NFC", file.name.removesuffix(QUESTION_FILE.format("")))
+    name = unicodedata.normalize("NFC", file.name.removesuffix(_ENDING))
     return Definition(name, file, questions, written)
 
 

@@ -1,5 +1,6 @@
 """The kinds of question. One of these, in a question file, holds all that a check knows."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -190,7 +191,10 @@ class Function(Number):
     within: Within = "0.01%"
 
     def worked(self, method: Method, data: Data) -> Answer:
-        return {"results": [plain(method(*arguments)) for arguments in self.trials(data)]}
+        trials = self.trials(data)
+        if not (isinstance(trials, list) and trials and all(isinstance(t, tuple) for t in trials)):
+            raise ValueError("trials must return a list of tuples, as in [(x, y), (2 * x, y)]")
+        return {"results": [plain(method(*copy.deepcopy(arguments))) for arguments in trials]}
 
     def _allowed(self, wanted: Array) -> Array:
         """A result may hold rounding error in place of a zero, as sin(π) does."""

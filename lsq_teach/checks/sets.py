@@ -33,8 +33,9 @@ def problem_set(
     file = beside_the_notebook(name)
     if file is None:
         raise ValueError(
-            f"There is no problem set {name!r}. If it came with a file {QUESTION_FILE.format(name)}, "
-            f"put that in the same folder as this notebook. The course has {', '.join(set_names())}."
+            f"There is no problem set {name!r}. If it came with a file "
+            f"{QUESTION_FILE.format(name)}, put that in the same folder as this notebook. "
+            f"The course's own sets are {', '.join(set_names())}."
         )
     return ProblemSet(read(file), student_id, edition=edition)
 
@@ -48,16 +49,18 @@ class ProblemSet(Sheet):
         name = definition.name
         if whole_number("edition", edition, 1) > definition.edition:
             raise ValueError(
-                f"This notebook is edition {edition} of {name}, but the checks here stop at edition "
+                f"This notebook is edition {edition} of {name}, but the checks here stop at "
                 f"{definition.edition}. Install the newest course, or fetch the hand-out again."
             )
         self.edition = edition
         self._file = definition.file
         self._student = student_id
+        self._points = definition.points
+        self._drawn_by: dict[str, str] = {}
         self._hints_shown: Counter[str] = Counter()
         self._worked: dict[tuple[str, Callable[..., Any]], Answer] = {}
         questions = {key: q.in_edition(edition) for key, q in definition.questions.items()}
-        stream = Stream(name, f"exam\n{variant(name, student_id)}" if exam else student_id)
+        stream = Stream(name, variant(name, student_id) if exam else student_id)
         data = definition.make_data(stream) if definition.make_data else Data()
         for question in questions.values():
             self._draw(question, stream, data)
@@ -77,9 +80,10 @@ class ProblemSet(Sheet):
             if twice := set(entries) & set(vars(data)):
                 raise ValueError(f"a question above has already drawn {min(twice)!r}")
             vars(data).update(entries)
+            self._drawn_by |= dict.fromkeys(entries, question.name)
 
     def worked(self, name: str, method: Callable[..., Any] | None = None) -> Any:
-        """The answer that one of a question's methods gives on these data: by default, the right one."""
+        """The answer that a question's method gives on these data: by default, the right one."""
         question = self._question(name)
         method = method or question.right
         if (name, method) not in self._worked:
@@ -141,4 +145,8 @@ class ProblemSet(Sheet):
             target = self.worked(name)
             with self._blaming(name, "its form"):
                 forms[name] = form_of(question, target, self._data)
-        return {"data": encode(public(self._data)), "forms": forms}
+        entries = {}
+        for key, value in vars(public(self._data)).items():
+            with self._blaming(self._drawn_by.get(key, ""), f"the entry {key!r} of its data"):
+                entries[key] = encode(value)
+        return {"data": {"data": entries}, "forms": forms, "points": self._points}

@@ -18,12 +18,13 @@ from .stream import Stream
 from .verdict import Hints, Verdict
 
 EXAM_FILE = "{}_exam.dat"
+VARIANT = "exam variant {}"
 VARIANTS = 4096  # of an exam's data. Handed-in exams depend on this number.
 
 
-def variant(name: str, student_id: str | int) -> int:
-    """Which of an exam's sheets an id gets."""
-    return int(Stream(name, student_id).uniform("exam variant", 1)[0] * VARIANTS)
+def variant(name: str, student_id: str | int) -> str:
+    """Which of an exam's sheets an id gets. It serves as the id that the data are drawn for."""
+    return VARIANT.format(int(Stream(name, student_id).uniform("variant", 1)[0] * VARIANTS))
 
 
 def encode(value: Any) -> Any:
@@ -72,8 +73,8 @@ def _zeros_like(answer: Any) -> Any:
 
 
 def form_of(question: Question, target: Answer, data: Data) -> dict[str, Any]:
-    """What is needed to collect an answer, and to tell whether it is the kind of thing asked for."""
-    form = {"points": question.points, "shape": _zeros_like(target)}
+    """What is needed to collect an answer, and to tell if it is the kind of thing asked for."""
+    form = {"shape": _zeros_like(target)}
     if isinstance(question, Function):
         return form | {"trials": encode(question.trials(data))}
     if isinstance(question, Choice):
@@ -83,7 +84,7 @@ def form_of(question: Question, target: Answer, data: Data) -> dict[str, Any]:
 
 def _hollow(name: str, form: dict[str, Any]) -> Question:
     """A question that can collect and read an answer, and that knows none."""
-    fields: dict[str, Any] = {"name": name, "right": lambda *_: None, "points": form["points"]}
+    fields: dict[str, Any] = {"name": name, "right": lambda *_: None}
     if "trials" in form:
         return Function(**fields, trials=lambda data: decode(form["trials"]))
     if "options" in form:
@@ -97,6 +98,7 @@ class Sheet:
     def __init__(self, name: str, student_id: str | int, sheet: dict[str, Any]) -> None:
         questions = {key: _hollow(key, form) for key, form in sheet["forms"].items()}
         self._shapes = {key: form["shape"] for key, form in sheet["forms"].items()}
+        self._points = sheet["points"]
         self._open(name, student_id, questions, decode(sheet["data"]))
 
     def _open(
@@ -109,7 +111,8 @@ class Sheet:
         self.data = public(data)
 
     def __repr__(self) -> str:
-        return f"Exam {self.name}, with the data for {self.student_id!r}"
+        points = ", ".join(f"{name} {worth:g}" for name, worth in self._points.items())
+        return f"Exam {self.name}, with the data for {self.student_id!r}\nPoints: {points}"
 
     def _question(self, name: str) -> Question:
         if not isinstance(name, str) or name not in self.questions:
@@ -156,7 +159,7 @@ def open_exam(file: Path, name: str, student_id: str | int) -> Sheet:
     """The sheet for this id, from a zip archive that has one JSON file for each variant."""
     try:
         with zipfile.ZipFile(file) as archive:
-            return Sheet(name, student_id, json.loads(archive.read(str(variant(name, student_id)))))
+            return Sheet(name, student_id, json.loads(archive.read(variant(name, student_id))))
     except (FileNotFoundError, zipfile.BadZipFile):
         raise ValueError(
             f"The exam's data are missing or damaged. Put {file.name}, from the hand-out, in the "

@@ -16,14 +16,21 @@ from .handout import (
 __all__ = ["ANSWER_STUB", "make_exercises"]
 
 
+def is_worked_in(path: Path) -> bool:
+    """Whether a notebook is anything but a blank one, as it was made."""
+    notebook = read_notebook(path)
+    return bool(
+        notebook.get("metadata", {}).get("lsq_teach", {}).get("blank") != checksum(notebook)
+    )
+
+
 def write_notebook(notebook: Notebook, target: Path) -> bool:
     """Write a blank notebook, unless it is there already. Return whether it was written."""
     text = as_text(notebook)
     if target.exists():
         if target.read_text(encoding="utf-8") == text:
             return False
-        old = read_notebook(target)
-        if old.get("metadata", {}).get("lsq_teach", {}).get("blank") != checksum(old):
+        if is_worked_in(target):
             raise ValueError(f"Someone has worked in {target}: move it away, and run again.")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_text(text, encoding="utf-8", newline="\n")
@@ -47,6 +54,9 @@ def _old(path: Path):  # type: ignore[no-untyped-def]
 def make_exercises(course: Path, names: list[str] | None = None) -> list[Path]:
     """Write exercises/ from the folders of solutions/, and return the notebooks that changed."""
     changed = []
+    for name in names or ():
+        if not (course / "solutions" / name).is_dir():
+            raise ValueError(f"There is no folder {name!r} in {course / 'solutions'}.")
     for path in sorted(course.glob("solutions/*/*.ipynb")):
         if names and path.parent.name not in names:
             continue

@@ -32,7 +32,7 @@ def read_notebook(path: Path) -> Notebook:
     try:
         notebook: Notebook = json.loads(path.read_bytes())
         for number, cell in enumerate(notebook["cells"], 1):
-            cell["source"] = "".join(cell["source"])
+            cell["source"] = "".join(cell["source"]).replace("\r\n", "\n")
             cell.setdefault("id", f"cell-{number}")
     except (ValueError, KeyError, TypeError):
         raise SetError(f"{path} is damaged, or not a notebook.") from None
@@ -171,8 +171,8 @@ def handout(definition: Definition, *, exam: bool = False) -> Notebook:
     unchecked, unwritten = dict(definition.questions), list(definition.written)
     start = 0  # of the question that is being read
     for original, is_written in for_students(definition):
-        kept = {key: original[key] for key in ("cell_type", "id", "source")} | {"metadata": {}}
-        cell: Cell = kept
+        cell: Cell = {key: original[key] for key in ("cell_type", "id", "source")}
+        cell["metadata"] = {}
         cells.append(cell)
         if is_written:
             if not unwritten:

@@ -39,7 +39,7 @@ def student(name, student_id, edition=None):
 
 
 def once(helper):
-    """Decorates a costly `helper(d, *options)` that several routes share: it runs once for an id."""
+    """Makes a costly `helper(d, *options)` that several routes share run once for an id."""
     results = {}
 
     @wraps(helper)

@@ -39,9 +39,40 @@ def test_the_wrong_kind_of_answer_is_explained(ps, value, message):
 
 def test_near_misses_are_explained(ps):
     theta = line(ps)
-    assert "precision" in ps.check("spring_theta", theta.round()).message
     assert "position 1," in ps.check("spring_theta", theta * [1, 2]).message
     assert ps.check("spring_theta", (theta[:1], theta[1])).state == "right"
+
+
+def test_rounding_is_blamed_only_when_it_gives_the_answer(ps):
+    theta = line(ps)
+    for rounded in theta.round(), [theta[0], round(theta[1])], [round(theta[0], -1), theta[1]]:
+        assert "rounded too far" in ps.check("spring_theta", rounded).message
+    for near in theta + 0.02, (theta + 0.02).round(2), theta.round() + 1, [0, 0]:
+        verdict = ps.check("spring_theta", near)
+        assert verdict.state == "not yet right" and "round" not in verdict.message
+
+
+def band(x, U):
+    A = np.vander(x, len(U), increasing=True)
+    return np.sqrt(np.diag(A @ U @ A.T))
+
+
+def test_a_function_that_rounds_is_told_so(ps):
+    assert "rounds" in ps.check("error_band", lambda x, U: band(x, U).round(2)).message
+    assert "round" not in ps.check("error_band", lambda x, U: band(x, U) * 1.0002).message
+
+
+def test_a_function_with_no_return_is_told_so_unless_it_is_blank(ps):
+    def blank(x, U):
+        """As it is handed out."""
+
+    def forgetful(x, U):
+        band(x, U)
+
+    assert ps.check("error_band", blank).state == "not attempted"
+    for function in forgetful, lambda x, U: print(band(x, U)):
+        verdict = ps.check("error_band", function)
+        assert verdict.state == "not yet right" and "`return`" in verdict.message
 
 
 def test_an_exception_is_shown_with_its_line(ps):
@@ -59,11 +90,13 @@ def test_changing_the_data_does_not_change_what_is_right(ps):
     assert ps.check("spring_theta", line(ps)).state == "not yet right"
 
 
-def test_hints_come_one_at_a_time(ps):
-    hints = ps.questions["pivot"].hints
+def test_each_hint_is_shown_under_those_before(ps):
+    first, second, *_ = hints = ps.questions["pivot"].hints
     shown = [repr(ps.hint("pivot")) for _ in range(4)]
-    assert hints[0] in shown[0] and hints[1] not in shown[0] and hints[1] in shown[1]
-    assert hints[-1] in shown[3] and hints[0] in repr(ps.hint("pivot", 1))
+    assert first in shown[0] and second not in shown[0]
+    assert first in shown[1] and second in shown[1]
+    assert second not in repr(ps.hint("pivot", 1))
+    assert ps.hint("pivot")._repr_html_().count("<div") == len(hints)
 
 
 @pytest.mark.parametrize(

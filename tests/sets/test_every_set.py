@@ -4,21 +4,23 @@ import hashlib
 import json
 import re
 import shutil
-from contextlib import suppress
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 
+import matplotlib
 import nbformat
 import numpy as np
 import pytest
-from nbclient import NotebookClient
+from harness import definition, student
 
-from lsq_teach.checks import problem_set, set_names
-from lsq_teach.checks.questions import Choice, Function, Unreadable
+from lsq_teach.checks import DEFAULT_ID, Function, mistakes, problem_set, set_names
+from lsq_teach.checks.sheet import Sheet
 from lsq_teach.classroom.exercises import make_exercises
 
 ROOT = Path(__file__).parents[2]
 PINNED = json.loads(Path(__file__).with_name("pinned_data.json").read_bytes())
+# The right answers and the tolerances of version 0.1.0, as it computed them.
+ANSWERS = json.loads(Path(__file__).with_name("pinned_answers.json").read_bytes())
 every_set = pytest.mark.parametrize("name", set_names())
 
 
@@ -46,32 +48,24 @@ def fingerprint(value):
 
 
 def test_the_size_of_the_course():
-    questions = [q for name in set_names() for q in problem_set(name).questions.values()]
+    questions = [q for name in set_names() for q in definition(name).questions.values()]
     assert len(set_names()) >= 6 and len(questions) >= 36
     assert len({mistake for question in questions for mistake in question.mistakes}) >= 20
     assert {len(question.hints) for question in questions} <= {2, 3}
 
 
+def test_no_mistake_is_defined_twice():
+    files = [Path(mistakes.__file__), *(definition(name).file for name in set_names())]
+    text = "".join(file.read_text(encoding="utf-8") for file in files)
+    names = Counter(re.findall(r'\bMistake\(\s*"(.*?)",', text))
+    assert len(names) > 20 and [name for name, count in names.items() if count > 1] == []
+
+
 @every_set
 def test_every_mistake_points_to_a_real_section(name):
     book = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("notebooks/0*.ipynb"))
-    cited = {m.section for q in problem_set(name).questions.values() for m in q.mistakes}
+    cited = {m.section for q in definition(name).questions.values() for m in q.mistakes}
     assert cited <= set(re.findall(r'"## (\d\.\d+) ', book))
-
-
-@every_set
-def test_500_ids_are_well_posed_and_no_mistake_is_near_the_answer(name):
-    for student in range(500):
-        ps = problem_set(name, f"s{student}")
-        for question in ps.questions.values():
-            right = question.worked(question.right, ps.data)
-            assert question.matches(right, right), (student, question.name)  # finite, and in shape
-            if not isinstance(question, Choice):  # leave room for a mistake that is also rounded
-                question = replace(question, rtol=2 * question.rtol, atol=2 * question.atol)
-            for mistake, method in question.mistakes.items():
-                wrong = question.worked(method, ps.data)
-                with suppress(Unreadable):  # another shape is far enough
-                    assert not question.matches(wrong, right), (student, question.name, mistake)
 
 
 @pytest.mark.parametrize("case", PINNED)
@@ -82,20 +76,48 @@ def test_an_id_gives_the_data_that_it_always_gave(case):
     assert {path: found.get(path) for path in PINNED[case]} == PINNED[case]
 
 
-@every_set
-def test_the_notebook_and_the_checks_agree(name):
-    questions, solution = problem_set(name).questions, read("solutions", name)
-    grading = [(cell, cell.metadata.get("nbgrader", {})) for cell in solution.cells]
-    graded = [(c.source, g["grade_id"]) for c, g in grading if g.get("grade") and not g["solution"]]
-    assert graded == [(f'ps.check("{name}", {name})', name) for name in questions]
-    assert verdicts(solution) == [f"{name}: right." for name in questions]  # nbval keeps it true
+def at_the_edge(answer, rtol, atol, side):
+    """An answer with every number just inside its tolerance."""
+    ((kind, content),) = answer.items()
+    if kind == "numbers":
+        room = np.maximum(rtol * np.abs(content), 0 if atol == 1e-9 else atol)
+        return {kind: np.add(content, 0.999 * side * room).tolist()}
+    if kind == "text":
+        return answer
+    return {kind: [at_the_edge(part, rtol, atol, side) for part in content]}
+
+
+@pytest.mark.parametrize("case", ANSWERS)
+def test_what_was_right_in_the_first_edition_stays_right(case):
+    (name, question), pinned = case.split(), ANSWERS[case]
+    for student_id, right in pinned["right"].items():
+        for side in (-1, 0, 1):
+            answer = at_the_edge(right, pinned["rtol"], pinned["atol"], side)
+            assert student(name, student_id, 1).judge(question, answer).state == "right"
 
 
 @every_set
-def test_a_blank_exercise_runs_to_the_end(name):
-    notebook = NotebookClient(read("exercises", name), kernel_name="python3").execute()
-    assert verdicts(notebook) == [f"{q}: not attempted." for q in problem_set(name).questions]
+def test_the_solution_is_right_and_holds_no_marking_metadata(name):
+    solution, right = read("solutions", name), [f"{q}: right." for q in definition(name).questions]
+    assert verdicts(solution) == right  # nbval keeps the outputs true
+    assert not any("nbgrader" in cell.metadata for cell in solution.cells)
+
+
+@every_set
+def test_a_blank_exercise_runs_to_the_end_and_links_onward(name):
+    notebook, variables, said = read("exercises", name), {}, []
+    nbformat.validate(notebook)
+    for cell in notebook.cells:
+        if cell.source.startswith("ps.check("):
+            said.append(repr(eval(cell.source, variables)))
+        elif cell.cell_type == "code":
+            with matplotlib.rc_context():
+                exec(cell.source, variables)
+    assert said == [f"{q}: not attempted." for q in definition(name).questions]
+    assert variables["ps"].edition == definition(name).edition
     assert not re.search(r"SOLUTION|\*\*Solution|Ellipsis", json.dumps(notebook))
+    (onward, *_) = re.findall(r"\]\((\.\./[^)#]*)", notebook.cells[-1].source)
+    assert (ROOT / "exercises" / name / onward).exists()
 
 
 def test_regenerating_changes_no_byte_and_spares_a_learners_work(tmp_path):
@@ -112,7 +134,7 @@ def test_regenerating_changes_no_byte_and_spares_a_learners_work(tmp_path):
 
 @every_set
 def test_nonsense_never_passes_and_never_raises(name):
-    ps = problem_set(name)
+    ps = student(name, DEFAULT_ID)
     odd = [np.nan, np.inf, "1,5", [], [[1, 2], [3]], {"a": 1}, np.zeros((7, 3, 2)), 1j, print, True]
     for question in ps.questions.values():
         for value in odd + [lambda *_, v=v: v for v in odd]:
@@ -121,5 +143,16 @@ def test_nonsense_never_passes_and_never_raises(name):
                 verdict.message or verdict.state == "not attempted"
             )
         if isinstance(question, Function):
-            first = question.right(*question.trials(ps.data)[0])
+            first = question.right(*ps.trials(question.name)[0])
             assert ps.check(question.name, lambda *_, v=first: v).state == "not yet right"
+
+
+@every_set
+def test_a_sheet_has_the_data_and_accepts_the_form_of_every_right_answer(name):
+    ps = student(name, DEFAULT_ID)
+    sheet = Sheet(name, DEFAULT_ID, json.loads(json.dumps(ps.sheet())))
+    np.testing.assert_equal(dict(numbers(sheet.data)), dict(numbers(ps.data)))
+    for key, question in ps.questions.items():
+        right = question.right if isinstance(question, Function) else question.right(ps.data)
+        assert sheet.check(key, right).state == "form accepted"
+        assert ps.judge(key, sheet.collect(key, right)).state == "right"
