@@ -1,94 +1,126 @@
-"""Grading a class: each submission is marked once, and saved as soon as it is."""
+"""Grading a class: each distinct notebook is marked once, and saved as soon as it is."""
 
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
-from .. import course
-from .digest import digest
-from .marking import Record, fingerprints, mark
-from .notebook import Cell
-from .reports import write_reports
+from . import migration
+from .assignment import Assignment
+from .disk import alone_in
+from .formgrader import to_show
+from .marking import mark
+from .notebook import read_cells
+from .people import called
+from .reports import reconcile, write_reports
+from .result import Result
+from .rows import people_in
 from .sandbox import Limits, Sandbox
-from .store import Store, read_settings
-from .submissions import Submission, find
-
-Outcome = tuple[Record, list[Cell], Record | None] | None
+from .store import Store, check_fits, read_settings
+from .submissions import NOTEBOOK, File, Source, contents, find
 
 
-def _mark_if_new(submission: Submission, store: Store, sandbox: Sandbox, checks: str) -> Outcome:
-    """Mark new files. Mark old ones again if the checks, or a limit that they hit, changed."""
-    digests, previous = fingerprints(submission), store.load(submission.owner)
-    limits = [sandbox.limits.seconds, sandbox.limits.memory_mb]
-    if previous and set(digests) <= set(previous.seen):
-        outdated = previous.checks != checks or (previous.stopped and previous.limits != limits)
-        if not outdated or (previous.file and previous.digest not in digests):
-            return None
-    record, cells = mark(submission, digests, store.blank, sandbox)
-    record.checks, record.limits = checks, limits
-    record.seen = sorted({*digests, *(previous.seen if previous else ())})
-    return record, cells, previous
+def _is_due(digest: str, store: Store, assignment: Assignment) -> bool:
+    """A notebook is marked again if the rules have changed, or what made it fail may have."""
+    result = store.result(digest)
+    if (
+        result
+        and result.rules == assignment.rules
+        and result.conditions in ("", assignment.conditions)
+    ):
+        return False
+    return store.notebook(digest).exists()
 
 
-def _keep(store: Store, record: Record, cells: list[Cell], previous: Record | None) -> None:
-    if previous and previous.file and previous.digest != record.digest:
-        if previous.attempted and not record.attempted:  # never trade work for a broken file
-            reason = "; ".join(record.notes) or "nothing attempted"
-            previous.notes.append(f"kept this in place of a resubmission ({reason})")
-            previous.seen = record.seen
-            store.save(previous)
-            return
-        record.notes.append("resubmission")
-    if record.file:
-        store.enter(record, cells, previous)
-    store.save(record)
+def _mark(digest: str, store: Store, assignment: Assignment, sandbox: Sandbox) -> None:
+    content = store.notebook(digest).read_bytes()
+    try:
+        cells = read_cells(content)
+    except ValueError as error:
+        cells, result = [], Result(problem=str(error))
+    else:
+        result = mark(cells, assignment, sandbox)
+    result.rules = assignment.rules
+    if result.errors or result.notes:
+        result.conditions = assignment.conditions
+    store.save(digest, result, {} if result.problem else to_show(cells, store.blank))
 
 
-def _mark_all(submissions: list[Submission], store: Store, sandbox: Sandbox, jobs: int) -> None:
-    checks = digest((course.PACKAGE / "checks" / f"{store.name}.py").read_bytes())
-    queue = iter(submissions)
-    running: set[Future[Outcome]] = set()
-    with ThreadPoolExecutor(jobs) as pool, tqdm(total=len(submissions), unit="submission") as bar:
+def _mark_all(store: Store, assignment: Assignment, sandbox: Sandbox, jobs: int) -> None:
+    digests = dict.fromkeys(
+        file.digest for file in sorted(store.files.values()) if not file.problem
+    )
+    due = [digest for digest in digests if _is_due(digest, store, assignment)]
+    with (
+        ThreadPoolExecutor(jobs) as pool,
+        tqdm(total=len(due), unit="notebook", disable=None, leave=False) as bar,
+    ):
         try:
-            while True:
-                for submission in islice(queue, jobs + 1 - len(running)):  # few in memory at once
-                    running.add(pool.submit(_mark_if_new, submission, store, sandbox, checks))
-                if not running:
-                    return
+            running = {pool.submit(_mark, digest, store, assignment, sandbox) for digest in due}
+            while running:
                 done, running = wait(running, timeout=1, return_when=FIRST_COMPLETED)
                 for future in done:
-                    if outcome := future.result():
-                        _keep(store, *outcome)
+                    future.result()
                     bar.update()
         finally:
             sandbox.cancel.set()
+            pool.shutdown(cancel_futures=True)
 
 
-def grade(name: str, source: Path, out: Path, limits: Limits, jobs: int) -> None:
-    """Grade the submissions to problem set `name`, adding to whatever `out` already holds."""
-    with find(source, leave_out=out) as submissions:
-        sandbox = Sandbox(limits)
-        store = Store(out, name)
-        sandbox.hide(source, out)
-        with store.gradebook:
-            for new in (s for s in submissions if store.load(s.owner) is None):
-                store.save(Record(new.name, new.owner, notes=["not reached yet, so run again"]))
+def _take_in(store: Store, sources: list[Source]) -> list[File]:
+    return [store.add(*found) for source in sources for found in contents(source)]
+
+
+def _take_in_as(student: str, store: Store, notebook: Path, source: Source) -> list[File]:
+    """Take in one notebook whose owner the instructor knows."""
+    meant = called(student, people_in(store))
+    if len(meant) > 1:
+        owners = ", ".join(person.owner for person in meant)
+        raise ValueError(f"{student!r} could be any of {owners}: give --student the number.")
+    if meant and meant[0].claim:  # a number outlasts a change of name
+        student = meant[0].claim.number
+    ((file, content, _),) = contents(
+        replace(source, path=notebook.resolve().as_posix().lstrip("/"))
+    )
+    return [store.add(replace(file, student=student), content, "")]
+
+
+def grade(
+    where: str, source: Path, out: Path, limits: Limits, jobs: int, student: str = ""
+) -> None:
+    """Grade what is in `source`, adding to whatever `out` already holds."""
+    assignment = Assignment(where, limits)
+    check_fits(out, assignment.blank.name)
+    if student and (source.is_dir() or not NOTEBOOK.search(source.name)):
+        raise ValueError(f"--student goes with one notebook, and {source} is not one.")
+    with find(source) as sources:
+        sandbox = Sandbox(limits, [source, out, *assignment.private])
+        with alone_in(out):
+            migration.upgrade(out)
+            store = Store(out, assignment.blank)
+            files = (
+                _take_in_as(student, store, source, sources[0])
+                if student
+                else _take_in(store, sources)
+            )
+            store.save_files()
+            store.remember(rules=assignment.rules)
             try:
-                _mark_all(submissions, store, sandbox, jobs)
-            finally:
-                store.gradebook.db.rollback()
-                write_reports(store)
+                _mark_all(store, assignment, sandbox, jobs)
+            except KeyboardInterrupt:
+                with suppress(ValueError):
+                    write_reports(store)
+                raise
+            reconcile(store, write_reports(store), files)
 
 
-def graded_set(out: Path) -> str:
-    """The problem set whose results are in `out`."""
-    return str(read_settings(out)["set"])
-
-
-def update_reports(out: Path) -> None:
-    """Bring the marks made in Formgrader into the gradebook and the feedback."""
-    store = Store(out, graded_set(out))
-    with store.gradebook:
-        write_reports(store)
+@contextmanager
+def results(out: Path) -> Iterator[Store]:
+    """The results of earlier runs, for this process alone."""
+    read_settings(out)
+    with alone_in(out):
+        migration.upgrade(out)
+        yield Store(out)

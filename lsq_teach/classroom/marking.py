@@ -1,170 +1,189 @@
-"""Marking one person's submission: run it in the sandbox, and judge its answers outside."""
+"""Marking one notebook: run it in the sandbox, and judge its answers outside."""
 
+import json
+import pickle
+import re
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..checks import ProblemSet, problem_set
-from ..checks.questions import Verdict
+from ..checks import DEFAULT_ID, ProblemSet
+from ..checks.stream import normalise
+from .assignment import Assignment
 from .digest import digest
-from .notebook import Blank, Cell, read_cells
-from .sandbox import Sandbox, Stopped
-from .submissions import File, Submission, notebooks_in
+from .notebook import Blank, Cell, NotThisSet, place
+from .result import Result
+from .sandbox import Event, Sandbox, Stopped
 
 RANK = {"not attempted": 0, "not yet right": 1, "right": 2}
-MAX_NOTEBOOKS = 5  # of one person's, tried from the newest back
-
-
-@dataclass
-class Record:
-    """What is kept about a submission between runs, as JSON. With no verdicts, it is unmarked."""
-
-    name: str
-    owner: str
-    student_id: str = ""
-    file: str = ""
-    digest: str = ""
-    # For each exercise that could be marked: its state, its message and the mistake, if any.
-    verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)  # a digest of each written answer
-    notes: list[str] = field(default_factory=list)  # for the gradebook's status
-    errors: list[str] = field(default_factory=list)  # the notebook's own, for the feedback
-    stopped: bool = False
-    seen: list[str] = field(default_factory=list)  # digests of all files handed in so far
-    checks: str = ""  # a digest of the checks that gave the verdicts
-    limits: list[int] = field(default_factory=list)
-
-    @property
-    def attempted(self) -> bool:
-        """Whether it holds any answer."""
-        answered = any(RANK[verdict["state"]] for verdict in self.verdicts.values())
-        return answered or any(self.written.values())
+MAX_SETS, MAX_SKIPPED = 100, 20
 
 
 def _clean(text: Any, most: int) -> str:
     return str(text)[:most].encode(errors="replace").decode()
 
 
-def _judge(ps: ProblemSet, name: str, answer: Any) -> Verdict:
-    try:
-        return ps.judge(name, answer)
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
-        return Verdict(name, "not yet right", "The answer could not be read.")
+@dataclass
+class Opened:
+    """A problem set that the notebook opened, and the answers that it gave to that one."""
+
+    number: int
+    ps: ProblemSet
+    checked: dict[str, Any] = field(default_factory=dict)
+    final: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def student_id(self) -> str:
+        return normalise(self.ps.student_id)
 
 
-def _run(record: Record, cells: list[Cell], blank: Blank, sandbox: Sandbox) -> None:
-    """Fill in the verdicts. After a step that hangs or crashes, start again without it."""
-    job: dict[str, Any] = {"set": blank.name, "cells": blank.program(cells), "skip": []}
-    names = [cell.grade_id for cell in blank.graded if cell.is_code]
-    answers: dict[tuple[str, bool], Any] = {}  # by name, and whether at its check or at the end
-    deadline = time.monotonic() + 10 * sandbox.limits.seconds + 30
-    while True:
-        step = "the start"
+class Marking:
+    """The grader's side of running one notebook. Nothing that the runner reports is trusted."""
+
+    def __init__(self, cells: list[Cell], assignment: Assignment) -> None:
+        self.cells, self.assignment, self.blank = cells, assignment, assignment.blank
+        self.program = self.blank.program(cells)
+        self.names = [cell.grade_id for cell in self.blank.graded if cell.is_code]
+        self.opened: dict[str, Opened] = {}
+        self.called_ps: Any = None
+        self.step = ""
+        self.result = Result()
+
+    def listen(self, event: Event) -> bytes | None:
+        """Take a report from the runner, and give the reply if it waits for one."""
+        if "step" in event:
+            self.step = _clean(event["step"], 100)
+        elif "open" in event:
+            return self._open(event["open"], event.get("id"), event.get("extra"))
+        elif isinstance(event.get("errors"), list):
+            pairs = (e for e in event["errors"][:20] if isinstance(e, list) and len(e) == 2)
+            self.result.errors = [f"{self._where(s)}: {_clean(text, 300)}" for s, text in pairs]
+            self.called_ps = event.get("ps")
+            return pickle.dumps([(n, o.number) for n in self.names for o in self._judged_on(n)])
+        elif event.get("name") in self.names:
+            for opened in (o for o in self._this_set() if o.number == event.get("set")):
+                answers = opened.final if event.get("final") else opened.checked
+                answers[event["name"]] = event.get("answer")
+        return None
+
+    def _open(self, name: Any, student_id: Any, extra: Any) -> bytes:
+        if len(self.opened) >= MAX_SETS:
+            return pickle.dumps(f"A notebook may open {MAX_SETS} problem sets at most.")
         try:
-            for event in sandbox.run(job, deadline, sandbox.limits.seconds):
-                step = _clean(event.get("step", step), 60)
-                record.student_id = _clean(event.get("id", record.student_id), 1000)
-                if isinstance(event.get("errors"), list):
-                    record.errors = [_clean(error, 300) for error in event["errors"][:20]]
-                if event.get("name") in names:
-                    answers[event["name"], bool(event.get("final"))] = event.get("answer")
-            break
-        except Stopped as why:
-            record.stopped = True
-            record.notes.append(f"{step} {why}")
-            if step in ("the start", *job["skip"]) or time.monotonic() > deadline:
-                break
-            job["skip"].append(step)
-            if len(job["skip"]) > 20:
-                break
-            if step in names:
-                answers[step, True] = {"error": f"an error: it {why}"}
+            key = json.dumps([name, normalise(student_id), extra])
+            if key not in self.opened:
+                ps = self.assignment.open(name, student_id, extra)
+                self.opened[key] = Opened(len(self.opened), ps)
+        except Exception as error:  # the notebook gets it, as it would in Jupyter
+            return pickle.dumps(_clean(error, 300))
+        return self.assignment.without_answers(self.opened[key].number, self.opened[key].ps)
 
-    if not record.student_id.strip():
-        cause = [*record.notes, *record.errors, "no cell sets it"][0]
-        raise ValueError(f"it gives no usable student_id ({cause})")
-    ps = problem_set(blank.name, record.student_id)
-    for name in names:
-        # A variable may be reused after its check, or corrected after it: take the better.
-        verdicts = [_judge(ps, name, answer) for key, answer in answers.items() if key[0] == name]
-        best = max(verdicts, key=lambda verdict: RANK[verdict.state], default=None)
-        if best and (
-            RANK[best.state]
-            or not (record.stopped or record.errors)
-            or _is_blank(name, cells, blank)
-        ):
-            record.verdicts[name] = asdict(best) | {"message": _clean(best.message, 2000)}
-    record.stopped |= any("MemoryError" in error for error in record.errors)
-    if record.errors:
-        more = f" (and {len(record.errors) - 1} more)" * (len(record.errors) > 1)
-        record.notes.append(f"error in {record.errors[0][:120]}{more}")
+    def _where(self, step: Any) -> str:
+        found = re.fullmatch(r"(\d{1,6}):(\d{1,6})", str(step))
+        if not found or int(found[1]) not in self.program:
+            return step if step in self.names else "the notebook"
+        number, line = int(found[1]), int(found[2])
+        lines = self.program[number].split("\n")
+        return place(self.cells, number, lines[min(line, len(lines)) - 1])
 
+    def _this_set(self) -> list[Opened]:
+        return [opened for opened in self.opened.values() if opened.ps.name == self.blank.name]
 
-def _is_blank(name: str, cells: list[Cell], blank: Blank) -> bool:
-    """Whether the student left an exercise alone, as opposed to losing its answer to an error."""
-    return not any(cell.is_code and blank.is_new(cell) and name in cell.source for cell in cells)
+    def _own(self) -> Opened | None:
+        """Of several, the student's own set has a real id, and the most checks."""
+        return max(
+            self._this_set(),
+            key=lambda o: (o.student_id != DEFAULT_ID, len(o.checked), o.number == self.called_ps),
+            default=None,
+        )
 
+    def _judged_on(self, name: str) -> list[Opened]:
+        """Their own set. Also the set that they checked this answer with, if that was another."""
+        own = self._own()
+        if own is None:
+            return []
+        others = [o for o in self._this_set() if o is not own and o.checked.get(name)]
+        return [own] if own.checked.get(name) else [own, *others[-1:]]
 
-def _mark_file(
-    submission: Submission, file: File, blank: Blank, sandbox: Sandbox
-) -> tuple[Record, list[Cell]]:
-    content = file.read()
-    cells = read_cells(content)
-    record = Record(submission.name, submission.owner, file=_clean(file.path, 500))
-    _run(record, cells, blank, sandbox)
-    for question in blank.graded:
-        if not question.is_code:
-            text = [(c.words, c.pictures) for c in blank.written_answer(question, cells)]
-            # Prose anywhere else may be the answer, so only a person can call it missing.
-            text = text or [
-                (c.words, c.pictures) for c in cells if not c.is_code and blank.is_new(c)
-            ]
-            record.written[question.grade_id] = digest(ascii(text).encode()) if text else ""
-    return record, cells
-
-
-def fingerprints(submission: Submission) -> list[str]:
-    """A digest of each file, or of its path if it cannot be read."""
-    digests = []
-    for file in submission.files:
-        digests.append(digest(ascii(file.path).encode()))
-        with suppress(ValueError, OSError):
-            digests[-1] = digest(file.read())
-    return digests
-
-
-def mark(
-    submission: Submission, digests: list[str], blank: Blank, sandbox: Sandbox
-) -> tuple[Record, list[Cell]]:
-    """Mark the newest notebook in which anything is attempted."""
-    marked: list[tuple[Record, list[Cell]]] = []
-    reasons, tried = [], 0
-    for handed_in, fingerprint in zip(submission.files, digests):
-        try:
-            files = sorted(notebooks_in(handed_in), key=lambda file: file.age, reverse=True)
-        except Exception as error:  # whatever is wrong with one file, the class goes on
-            files = []
-            reasons.append(f"{_short(handed_in)}: {error}")
-        for file in files:
-            if tried == MAX_NOTEBOOKS or (marked and marked[-1][0].attempted):
-                reasons.append(f"{_short(file)}: an earlier version")
-                continue
-            tried += 1
+    def run(self, sandbox: Sandbox) -> None:
+        """After a step that hangs or crashes, start again without it."""
+        skip: list[str] = []
+        job = {"cells": self.program, "skip": skip, "files": self.assignment.files}
+        deadline = time.monotonic() + 10 * sandbox.limits.seconds + 30
+        while True:
+            self.step = ""
             try:
-                marked.append(_mark_file(submission, file, blank, sandbox))
-                marked[-1][0].digest = fingerprint
+                return sandbox.run(job, deadline, self.listen)
+            except Stopped as why:
+                self.result.notes.append(f"{self._where(self.step)} {why}")
+                if (
+                    self.step in ("", *skip)
+                    or len(skip) == MAX_SKIPPED
+                    or time.monotonic() > deadline
+                ):
+                    return
+                skip.append(self.step)
+                for opened in self._judged_on(self.step) if self.step in self.names else ():
+                    opened.final[self.step] = {"error": f"an error: it {why}"}
+
+    def judge(self) -> Result:
+        """The verdicts. An answer that was lost to an error gets none, and waits for a person."""
+        result, own = self.result, self._own()
+        troubles = [*result.notes, *result.errors]  # of running it
+        if own is None:
+            cause = [*troubles, "no cell sets it"][0]
+            result.problem = f"it gives no usable student_id ({cause})"
+            return result
+        result.student_id = _clean(own.ps.student_id, 1000)
+        for name in self.names:
+            try:
+                # A variable may be reused after its check, or corrected after it: take the better.
+                verdicts = [
+                    (opened.ps.judge(name, answers[name]), opened)
+                    for opened in self._judged_on(name)
+                    for answers in (opened.checked, opened.final)
+                    if name in answers
+                ]
             except Exception as error:
-                reasons.append(f"{_short(file)}: {error}")
-    if not marked:
-        return Record(submission.name, submission.owner, notes=reasons[:5], stopped=True), []
-    record, cells = marked.pop() if marked[-1][0].attempted else marked.pop(0)
-    reasons += [f"{other.file.rpartition('/')[2]}: nothing attempted" for other, _ in marked]
-    if reasons:
-        chosen = record.file.rpartition("/")[2]
-        record.notes.append(f"several files: marked {chosen}, and not {', '.join(reasons[:5])}")
-    return record, cells
+                result.notes.append(f"the check of {name} failed ({_clean(repr(error), 100)})")
+                continue
+            if not verdicts:
+                continue
+            best, opened = max(verdicts, key=lambda pair: RANK[pair[0].state])
+            if RANK[best.state] or not troubles or self._left_alone(name):
+                result.verdicts[name] = asdict(best) | {"message": _clean(best.message, 2000)}
+            if opened.student_id != own.student_id:
+                result.notes.append(
+                    f"{name} was checked with the data of {opened.student_id!r:.60}"
+                )
+        if 0 in self.program:
+            result.notes.append("the cell that opens the problem set is missing, so ours was used")
+        if own.ps.edition < self.assignment.definition.edition and self.blank.is_reworded(
+            self.cells
+        ):
+            result.notes.append(f"it asks for the checks of an earlier edition, {own.ps.edition}")
+        solved = any("### BEGIN SOLUTION" in cell.source for cell in self.cells)
+        result.published = solved and own.student_id == DEFAULT_ID
+        return result
+
+    def _left_alone(self, name: str) -> bool:
+        return not any(c.is_code and self.blank.is_new(c) and name in c.source for c in self.cells)
 
 
-def _short(file: File) -> str:
-    return _clean(file.path.rpartition("/")[2], 100)
+def _written(question: Cell, cells: list[Cell], blank: Blank) -> str:
+    """A digest of the answer. Prose elsewhere may be it, so only a person can call it missing."""
+    answer = blank.written_answer(question, cells)
+    answer = answer or [c for c in cells if not c.is_code and blank.is_new(c)]
+    return digest(ascii([(c.words, c.pictures) for c in answer]).encode()) if answer else ""
+
+
+def mark(cells: list[Cell], assignment: Assignment, sandbox: Sandbox) -> Result:
+    """Run a notebook and judge it."""
+    try:
+        marking = Marking(cells, assignment)
+    except NotThisSet as error:
+        return Result(problem=str(error), other_set=True)
+    marking.run(sandbox)
+    result, blank = marking.judge(), assignment.blank
+    result.written = {q.grade_id: _written(q, cells, blank) for q in blank.graded if not q.is_code}
+    return result

@@ -3,10 +3,26 @@
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from .. import course
-from .exercises import ANSWER_STUB
+from .digest import digest
+from .handout import ANSWER_STUB
+
+# A digest of the words of each cell that version 0.1.0 handed out. No student wrote these.
+FIRST_EDITION = set(Path(__file__).with_name("first_edition.txt").read_text("ascii").split())
+OPENING = re.compile(r"""^[^#\n]*problem_set\(\s*(?:name\s*=\s*)?["']([^"'\n]+)""", re.MULTILINE)
+# These magics only watch the cell, which can then be run one statement at a time like any other.
+WATCHING = re.compile(r"\A(?:\s*(?:#.*\n\s*)*%%(?:time|timeit|capture|prun)\b.*)*\s*\n")
+_PICTURE = r"(data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+)"
+INLINE_PICTURE = re.compile(
+    rf"!\[[^\]\n]{{0,200}}\]\({_PICTURE}\)"
+    rf"""|<img [^<>]{{0,200}}?src=["']{_PICTURE}["'][^<>]{{0,200}}>"""
+)
+
+
+class NotThisSet(ValueError):
+    """A sound notebook, but of something else."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +34,17 @@ class Cell:
     id: str = ""
     grade_id: str = ""
     points: float = 0
-    pictures: tuple[str, ...] = ()  # pasted into the cell, as data URLs
+    pictures: tuple[str, ...] = ()  # attached to the cell, as data URLs
 
     @property
     def words(self) -> str:
         """The text, apart from the spacing that editors change."""
         return " ".join(self.source.split())
+
+    @property
+    def is_first_edition(self) -> bool:
+        """Whether version 0.1.0 handed it out like this."""
+        return digest(self.words.encode()) in FIRST_EDITION
 
 
 def _cell(raw: dict[str, Any]) -> Cell:
@@ -31,7 +52,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
     pictures = [
         f"data:{kind};base64,{data}"
         for bundle in (raw.get("attachments") or {}).values()
-        for kind in ("image/png", "image/jpeg", "image/gif")
+        for kind in ("image/png", "image/jpeg", "image/gif", "image/webp")
         if re.fullmatch(r"[A-Za-z0-9+/=]+", data := "".join("".join(bundle.get(kind, "")).split()))
     ]
     return Cell(
@@ -54,46 +75,78 @@ def read_cells(content: bytes) -> list[Cell]:
         raise ValueError("it is damaged, or not a notebook") from None
 
 
+def place(cells: list[Cell], number: int, line: str) -> str:
+    """Where a line of code is, by what a student sees: Jupyter does not number its cells."""
+    prose = (cell.source for cell in cells[: max(number - 1, 0)] if not cell.is_code)
+    headings = re.findall(r"^#+ +(.+)", "\n".join(prose), re.MULTILINE)
+    cell = f"the cell under “{headings[-1].strip()[:60]}”" if headings else "a cell near the top"
+    return f"{cell}, at “{line.strip()[:60]}”"
+
+
 class Blank:
     """The problem set as it was handed out."""
 
-    def __init__(self, name: str) -> None:
-        path = course.installed() / "exercises" / name / f"{name}.ipynb"
-        self.name, self.cells = name, read_cells(path.read_bytes())
+    def __init__(self, name: str, content: bytes) -> None:
+        self.name, self.content, self.cells = name, content, read_cells(content)
         self.graded = [cell for cell in self.cells if cell.grade_id]
-        self._words = {cell.words for cell in self.cells}
+        self.points = sum(cell.points for cell in self.graded)
+        self._words = {cell.words for cell in self.cells} | {ANSWER_STUB}
 
-    def program(self, cells: list[Cell]) -> list[tuple[int, str]]:
-        """The code to run, with the number of each cell."""
-        code = [(n, cell.source) for n, cell in enumerate(cells, 1) if cell.is_code]
-        opening = re.compile(r"""^[^#\n]*problem_set\(\s*["'](\w+)""", re.MULTILINE)
-        sets = {name for _, source in code for name in opening.findall(source)}
-        if sets and self.name not in sets:
-            raise ValueError(f"it is problem set {min(sets)[:20]}, not {self.name}")
-        if not sets:  # the set-up cell is gone, so lend it ours
-            code.insert(0, (0, next(c.source for c in self.cells if opening.search(c.source))))
-        return code
+    def program(self, cells: list[Cell]) -> dict[int, str]:
+        """The code to run, by the number of each cell."""
+        code = {n: WATCHING.sub("", c.source) for n, c in enumerate(cells, 1) if c.is_code}
+        sets = {name for source in code.values() for name in OPENING.findall(source)}
+        if self.name in sets:
+            return code
+        if sets:
+            raise NotThisSet(f"it is problem set {min(sets)[:20]}, not {self.name}")
+        if any(
+            re.search(r"^[^#\n]*problem_set\(", source, re.MULTILINE) for source in code.values()
+        ):
+            return code
+        if not any(re.search(r"student_id|ps\.check", source) for source in code.values()):
+            raise NotThisSet(f"it is not problem set {self.name}")
+        return {0: self._set_up(cells)} | code
+
+    def _set_up(self, cells: list[Cell]) -> str:
+        """Our set-up cell, for a notebook that lost its own. One of 0.1.0 keeps its data."""
+        source = next(
+            cell.source for cell in self.cells if cell.is_code and OPENING.search(cell.source)
+        )
+        if any(cell.is_first_edition and cell.words not in self._words for cell in cells):
+            return re.sub(r"(problem_set\(.*?student_id),.*\)", r"\1)", source)
+        return source
+
+    def is_reworded(self, cells: list[Cell]) -> bool:
+        """Whether a notebook has text of ours that version 0.1.0 did not hand out."""
+        ours = (cell for cell in cells if cell.words in self._words and not cell.is_code)
+        return not all(cell.is_first_edition for cell in ours)
 
     def prompt(self, question: Cell) -> Cell:
         """The text that asks a written question."""
-        return next(c for c in reversed(self.cells[: self.cells.index(question)]) if not c.is_code)
+        before = reversed(self.cells[: self.cells.index(question)])
+        return next((c for c in before if not (c.is_code or c.grade_id)), Cell(False, "", "none"))
 
     def is_new(self, cell: Cell) -> bool:
         """Whether the student wrote or changed this cell."""
-        return bool(cell.words or cell.pictures) and cell.words not in self._words
+        handed_out = not cell.words or cell.words in self._words or cell.is_first_edition
+        return bool(cell.pictures) or not handed_out
 
     def written_answer(self, question: Cell, cells: list[Cell]) -> list[Cell]:
         """What is new in the answer cell, its copies, and the cells around them and the prompt."""
         prompt, found, near = self.prompt(question), [], False
         elsewhere = {cell.id for cell in self.cells} - {question.id, prompt.id}
+        title = prompt.source.partition("\n")[0]
         for cell in cells:
             if (
                 cell.grade_id == question.grade_id
                 or cell.id in (question.id, prompt.id)
-                or cell.words in (prompt.words, ANSWER_STUB)
+                or (cell.words and cell.source.partition("\n")[0] == title)
             ):
                 near = True
-            elif cell.id in elsewhere or (cell.words and not self.is_new(cell)):
+            elif cell.id in elsewhere or (
+                cell.words not in ("", ANSWER_STUB) and not self.is_new(cell)
+            ):
                 near = False
             if near and self.is_new(cell):
                 found.append(cell)

@@ -1,47 +1,43 @@
-"""What the instructor and the students read: grades.csv, feedback pages and the class summary."""
+"""What the instructor reads: grades.csv, files.csv, and the account at the end of a run."""
 
 import csv
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
-from html import escape
 from io import StringIO
 from itertools import count
-from typing import Any
 
-from ..checks import DEFAULT_ID
-from ..checks.stream import normalise
+from . import formgrader, gradebook, pages
 from .digest import digest
-from .marking import Record
-from .store import Store, key, write
+from .disk import held_open, write
+from .rows import Row, make_rows, problem_with
+from .store import Store
+from .submissions import File
 
-STYLE = """body{font:16px/1.4 system-ui,sans-serif;max-width:56em;margin:1.5em auto;padding:0 1em;
-color:#222;background:#fff}table{border-collapse:collapse;width:100%}h1{font-size:1.5em}
-h2{font-size:1.15em}td,th{text-align:left;vertical-align:top;padding:.25em .6em;
-border-bottom:1px solid #ccc;white-space:nowrap}td:last-child{white-space:pre-wrap}
-progress{accent-color:#0072b2}"""
-
-
-def _page(title: str, *parts: str) -> str:
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width,initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{STYLE}</style>"
-        f"<h1>{escape(title)}</h1>{''.join(parts)}</html>\n"
-    )
+MAX_LISTED = 30
+COUNTED, OTHER_VERSION, BESIDE, UNMARKED, NOBODYS = OUTCOMES = (
+    "counted",
+    "another version or a copy",
+    "not needed",
+    "could not be marked",
+    "the download's own index",
+)
 
 
-def _row(cells: Iterable[Any], tag: str = "td") -> str:
-    return "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells)
+def several(number: int, thing: str, things: str = "") -> str:
+    """Such as "1 file" or "3 files"."""
+    return f"{number} {thing if number == 1 else things or thing + 's'}"
 
 
-def _table(header: list[str], rows: Iterable[str]) -> str:
-    return f"<table><tr>{'</tr><tr>'.join([_row(header, 'th'), *rows])}</tr></table>"
-
-
-def _list(heading: str, items: list[str]) -> str:
-    entries = "".join(f"<li>{escape(item)}</li>" for item in items)
-    return f"<h2>{heading}</h2><ul>{entries}</ul>" if items else ""
+def list_out(heading: str, lines: list[str], more_in: str = "") -> None:
+    """Print a list, if there is anything in it. No student's text can command the terminal."""
+    shown = lines[:MAX_LISTED] if more_in else lines
+    if lines:
+        print(f"{heading} ({len(lines)}):")
+    for line in shown:
+        print("  " + "".join(c if c.isprintable() else " " for c in line))
+    if len(lines) > len(shown):
+        print(f"  and {len(lines) - len(shown)} more: see {more_in}")
 
 
 def _points(points: float | None) -> str:
@@ -53,113 +49,86 @@ def _as_text(value: str) -> str:
     return re.sub(r"(^|[;\t\r\n])(?=\s*[=+@-])", r"\1'", value)
 
 
-def _feedback(store: Store, record: Record, marks: dict[str, Any], total: str) -> str:
-    rows = []
-    for question in store.blank.graded if marks else ():
-        name, (points, waiting, comment) = question.grade_id, marks[question.grade_id]
-        if name in record.verdicts:
-            state, comment = record.verdicts[name]["state"], record.verdicts[name]["message"]
-        elif question.is_code:
-            state, comment = "no result", "Your code did not get as far as an answer: see below."
-        elif waiting:
-            state = "not marked yet"
-        else:
-            state = "marked" if record.written[name] or points else "not attempted"
-        rows.append(_row([name, f"{_points(points) or '–'}/{question.points:g}", state, comment]))
-    return _page(
-        f"{store.name}: feedback for {record.name}",
-        f"<p>{escape(total)}</p>",
-        _table(["Exercise", "Points", "Verdict", "Comment"], rows) if rows else "",
-        _list("Notes", record.notes),
-        _list("Errors when your notebook was run from the top", record.errors),
-    )
+def _table(lines: Iterable[list[str]]) -> str:
+    text = StringIO()
+    csv.writer(text).writerows([_as_text(cell) for cell in line] for line in lines)
+    return "\ufeff" + text.getvalue()  # without this mark, Excel garbles accents
 
 
-def _summary(store: Store, rows: list[list[str]], states: Counter, mistakes: Counter) -> str:
-    scores = [float(row[2]) for row in rows if row[2]]
-    opening = f"{len(rows)} submissions, {len(scores)} with a score."
-    if scores:
-        opening += f" Mean {sum(scores) / len(scores):.1f} of {rows[0][3]}, on what is marked."
-    exercises = []
-    for column, question in enumerate(store.blank.graded, 5):
-        name, given = question.grade_id, [float(row[column]) for row in rows if row[column]]
-        share = sum(given) / (question.points * len(given) or 1)
-        tally = [states[name, state] for state in ("right", "not yet right", "not attempted")]
-        bar = f'<td><progress value="{share:.3f}"></progress> {share:.0%}</td>' if given else "<td>"
-        tally_cells = _row(tally if question.is_code else ["written", "", ""])
-        exercises.append(_row([name]) + bar + tally_cells + _row([len(rows) - len(given)]))
-    header = ["Exercise", "Points earned", "Right", "Wrong", "Not attempted", "Unmarked"]
-    commonest = [_row([students, *mistake]) for mistake, students in mistakes.most_common(8)]
-    return _page(
-        f"{store.name}: class summary",
-        f"<p>{opening}</p>",
-        _table(header, exercises),
-        "<h2>What to teach again</h2>",
-        _table(["Students", "Mistake", "Section"], commonest)
-        if commonest
-        else "<p>No wrong answer matched a known mistake.</p>",
-    )
+def _write_grades(store: Store, rows: list[Row]) -> None:
+    names = [cell.grade_id for cell in store.blank.graded]
+    lines = [["name", "student_id", "score", "max_score", "status", *names, "lms_id"]]
+    for row in rows:
+        claim, totals = row.person.claim, map(_points, (row.score, store.blank.points))
+        points = [_points(row.marks[name].points if row.notebooks else None) for name in names]
+        who = row.person.name, row.student_id
+        lines.append([*who, *totals, row.status, *points, claim.number if claim else ""])
+    text, path = _table(lines).encode(), store.folder / "grades.csv"
+    with held_open(path):
+        if path.exists() and digest(path.read_bytes()) not in (
+            store.settings.get("grades"),
+            digest(text),
+        ):
+            kept = next(
+                p for n in count(1) if not (p := path.with_stem(f"grades-edited-{n}")).exists()
+            )
+            path.rename(kept)
+            print(f"grades.csv had been edited, so that version is kept as {kept.name}.")
+    write(path, text)
+    store.remember(grades=digest(text))
 
 
-def _write_grades(store: Store, rows: list[list[str]]) -> None:
-    text, path = StringIO(), store.folder / "grades.csv"
-    text.write("\ufeff")  # without this mark, Excel garbles accents
-    header = ["name", "student_id", "score", "max_score", "status"]
-    csv.writer(text).writerows([header + [cell.grade_id for cell in store.blank.graded], *rows])
-    if path.exists() and digest(path.read_bytes()) != store.settings.get("grades"):
-        kept = next(p for n in count(1) if not (p := path.with_stem(f"grades-edited-{n}")).exists())
-        path.rename(kept)
-        print(f"grades.csv had been edited, so that version is kept as {kept.name}.")
-    write(path, text.getvalue())
-    store.remember(grades=digest(text.getvalue().encode()))
+def _outcomes(store: Store, rows: list[Row]) -> dict[tuple[str, str], tuple[str, str, str]]:
+    """For every file: whose it is, what became of it, and why."""
+    outcomes = dict.fromkeys(store.files, ("", NOBODYS, ""))
+    for row in rows:
+        for file in row.person.files:
+            why = problem_with(file, store)
+            if not why:
+                outcome = COUNTED if file == row.notebooks[0] else OTHER_VERSION
+            else:
+                outcome = BESIDE if row.notebooks and file not in row.damaged else UNMARKED
+            outcomes[file.path, file.digest] = row.person.name, outcome, why
+    return outcomes
 
 
-def write_reports(store: Store) -> None:
-    """Write all the reports afresh."""
-    sharing = defaultdict(list)
-    for record in store.records():
-        if record.student_id:
-            sharing[normalise(record.student_id)].append((record.name, record.owner))
-    most = _points(sum(cell.points for cell in store.blank.graded))
-    rows: list[list[str]] = []
-    states: Counter = Counter()
-    mistakes: Counter = Counter()
-    for record in store.records():
-        marks = store.marks(record) if record.file else {}
-        points = [marks.get(cell.grade_id, [None])[0] for cell in store.blank.graded]
-        lost = any(p is None and cell.is_code for p, cell in zip(points, store.blank.graded))
-        score = "" if lost and not any(points) else _points(sum(p or 0 for p in points))
-        status = _status(record, marks, sharing)
-        who = [_as_text(record.name), _as_text(record.student_id)]
-        rows.append([*who, score, most, _as_text(status), *map(_points, points)])
-        states.update((name, verdict["state"]) for name, verdict in record.verdicts.items())
-        found = (verdict["mistake"] for verdict in record.verdicts.values())
-        mistakes.update({(m["name"], m["section"]) for m in found if m})
-        total = f"{score} of {most} points, for the data of {record.student_id!r}."
-        page = _feedback(store, record, marks, total if score else "This could not be marked.")
-        write(store.folder / "feedback" / f"{key(record.owner)}.html", page)
-    rows.sort(key=lambda row: (row[0].casefold(), row))
+def write_reports(store: Store) -> list[Row]:
+    """Bring the gradebook and every report up to date."""
+    rows = make_rows(store)
+    gradebook.exchange_marks(store.folder, rows, store.blank)
+    formgrader.write_pages(store, rows)
+    pages.write_pages(store, rows)
+    files = [[path, *outcome] for (path, _), outcome in sorted(_outcomes(store, rows).items())]
+    write(store.folder / "files.csv", _table([["file", "name", "outcome", "reason"], *files]))
     _write_grades(store, rows)
-    write(store.folder / "summary.html", _summary(store, rows, states, mistakes))
-    scored, to_mark = sum(bool(row[2]) for row in rows), sum("to mark" in row[4] for row in rows)
-    print(f"{scored} of {len(rows)} submissions have a score: see {store.folder / 'grades.csv'}")
-    if to_mark:
-        print(f'{to_mark} have answers for you to mark: run lsq-teach mark "{store.folder}"')
+    return rows
 
 
-def _status(
-    record: Record, marks: dict[str, Any], sharing: dict[str, list[tuple[str, str]]]
-) -> str:
-    if not record.file:
-        return "not marked: " + "; ".join(record.notes)
-    flags, student_id = [], normalise(record.student_id)
-    if student_id == DEFAULT_ID:
-        flags.append("default id")
-    elif others := sorted(name for name, owner in sharing[student_id] if owner != record.owner):
-        flags.append(f"same id as {', '.join(others[:5])}")
-    for label, marked in (("to mark", False), ("changed, to mark again", True)):
-        if names := [
-            n for n, (p, waits, _) in marks.items() if waits and (p is not None) == marked
-        ]:
-            flags.append(f"{label}: {', '.join(sorted(names))}")
-    return "; ".join(flags + record.notes) or "ok"
+def reconcile(store: Store, rows: list[Row], handed_in: list[File]) -> None:
+    """Print the files in, the people out, and what needs a look."""
+    grades, outcomes = store.folder / "grades.csv", _outcomes(store, rows)
+    if handed_in:
+        found = [outcomes[file.path, file.digest] for file in handed_in]
+        tally = Counter(outcome for _, outcome, _ in found)
+        parts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in OUTCOMES if tally[outcome])
+        senders = {(file.path, file.digest) for file in handed_in}
+        people = sum(any((f.path, f.digest) in senders for f in r.person.files) for r in rows)
+        senders_named = several(people, "person", "people")
+        print(f"In:  {several(len(found), 'file')} from {senders_named}: {parts}.")
+    done = sum(row.fully_marked for row in rows)
+    unmarked = sum(not row.notebooks for row in rows)
+    waiting = len(rows) - done - unmarked
+    print(
+        f"Out: {several(len(rows), 'row')} in {grades}: {done} fully marked, {waiting} partly, "
+        f"{unmarked} not at all."
+    )
+    looks = [
+        f"{r.person.name}: {'; '.join(r.doubts + r.troubles)}"
+        for r in rows
+        if r.doubts or r.troubles
+    ]
+    list_out("Needs a look", looks, more_in=str(grades))
+    if old := sum(not store.notebook(f.digest).exists() for r in rows for f in r.notebooks):
+        print(f"Verdicts kept from version 0.1.0: {old}. To redo them, grade their download again.")
+    if any(mark.waits for row in rows if row.notebooks for mark in row.marks.values()):
+        print(f'Next, mark the rest by hand: lsq-teach mark "{store.folder}"')

@@ -1,16 +1,20 @@
-"""Runs inside the sandbox: executes one submission and reports its answers, one JSON line each.
+"""Runs inside the sandbox: executes one notebook and reports its answers, one JSON line each.
 
-It gives no verdicts, so nothing that a notebook does to the checks can earn a point. Each
-top-level statement is a step of its own: one that fails costs nothing that does not need it.
+The checks are not here. A stand-in takes their place: it asks the grader for a student's data, and
+passes their answers on. So no notebook can look up an answer, or earn a point by changing a check.
+Each top-level statement is a step of its own: one that fails costs nothing that does not need it.
 """
 
 import ast
+import copy
 import json
 import os
+import pickle
+import runpy
 import sys
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import Any
-
-from ..checks import ProblemSet
 
 
 def _limit(memory_mb: int) -> None:
@@ -38,52 +42,85 @@ def _shell() -> Any:
     return shell
 
 
+class Grader:
+    """The line to the grader. The notebook's own input and output go nowhere."""
+
+    def __init__(self) -> None:
+        self._replies = os.fdopen(os.dup(0), "rb")
+        self._reports = os.fdopen(os.dup(1), "w", buffering=1)
+        for stream in (0, 1, 2):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+
+    def report(self, **event: Any) -> None:
+        self._reports.write(json.dumps(event, default=lambda value: [repr(value)]) + "\n")
+
+    def reply(self) -> Any:
+        return pickle.loads(pickle.load(self._replies))
+
+
+class ProblemSet:
+    """What `problem_set` returns here. It has the data, and knows no answers."""
+
+    def __init__(self, run: "Run", name: str, student_id: Any, **extra: Any) -> None:
+        run.grader.report(open=name, id=student_id, extra=extra)
+        opened = run.grader.reply()
+        if isinstance(opened, str):
+            raise ValueError(opened)
+        self._run, self.name, self.student_id = run, name, student_id
+        self._number, data, self._trials = opened
+        self.data = copy.deepcopy(data)
+        self.questions = dict.fromkeys(self._trials)
+        run.sets[self._number] = self
+
+    def _hand_in(self, name: str, value: Any, final: bool) -> SimpleNamespace:
+        if not isinstance(name, str) or name not in self._trials:
+            raise ValueError(f"Name the exercise first, in quotes: one of {list(self._trials)}.")
+        answer = self._run.collect(value, self._trials[name])
+        self._run.grader.report(name=name, set=self._number, answer=answer, final=final)
+        return SimpleNamespace(name=name, state="handed in", message="", mistake=None)
+
+    def check(self, name: str, value: Any) -> SimpleNamespace:
+        return self._hand_in(name, value, final=False)
+
+    def hint(self, name: str, number: int | None = None) -> str:
+        return ""
+
+
 class Run:
     """One pass through a notebook, leaving out the steps that an earlier pass died in."""
 
-    def __init__(self, job: dict[str, Any]) -> None:
-        self.job, self.channel = job, os.fdopen(os.dup(1), "w", buffering=1)
-        self.ps: ProblemSet | None = None
-        for stream in (0, 1, 2):
-            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    def __init__(self, grader: Grader, job: dict[str, Any]) -> None:
+        self.grader, self.job = grader, job
+        self.sets: dict[int, ProblemSet] = {}
+        self.collect = runpy.run_path(job["answers"])["collect"]
         self.shell = _shell()
-        self._listen()
+        self._stand_in()
 
-    def report(self, **event: Any) -> None:
-        self.channel.write(json.dumps(event) + "\n")
+    def _stand_in(self) -> None:
+        import lsq_teach
 
-    def _listen(self) -> None:
-        """Note whose data the notebook asks for, and what it passes to each check."""
-        opened = ProblemSet.__init__
+        def problem_set(name: str, student_id: Any = self.job["default_id"], **extra: Any) -> Any:
+            return ProblemSet(self, name, student_id, **extra)
 
-        def open_set(ps: ProblemSet, name: str, student_id: str | int) -> None:
-            opened(ps, name, student_id)
-            if name == self.job["set"]:
-                self.ps = ps
-                self.report(id=str(student_id))
-
-        def check(ps: ProblemSet, name: str, value: Any) -> Any:
-            answer = ps.collect(name, value)
-            if ps.name == self.job["set"]:
-                self.report(name=name, answer=answer, final=False)
-            return ps.judge(name, answer)
-
-        ProblemSet.__init__, ProblemSet.check = open_set, check  # type: ignore[method-assign,assignment]
+        checks = ModuleType("lsq_teach.checks")
+        vars(checks).update(problem_set=problem_set, DEFAULT_ID=self.job["default_id"])
+        sys.modules[checks.__name__] = vars(lsq_teach)["checks"] = checks
 
     def begin(self, step: str) -> bool:
-        self.report(step=step)
+        self.grader.report(step=step)
         return step not in self.job["skip"]
 
     def cell(self, number: int, source: str) -> dict[str, str]:
-        """Run a cell, and return its errors."""
+        """Run a cell, and return the error of each step that failed. A step is cell:line."""
         try:
             source = self.shell.transform_cell(source)
             file, errors = self.shell.compile.cache(source, number), {}
             statements = ast.parse(source).body
         except (SyntaxError, ValueError) as error:
-            return {f"cell {number}": f"SyntaxError: {error}"}
+            line, reason = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            return {f"{number}:{line or 1}": f"SyntaxError: {reason}"}
         for statement in statements:
-            step = f"cell {number}, line {statement.lineno}"
+            step = f"{number}:{statement.lineno}"
             try:
                 if self.begin(step):
                     with self.shell.builtin_trap:
@@ -95,27 +132,30 @@ class Run:
         return errors
 
     def notebook(self) -> None:
-        errors = {number: self.cell(number, source) for number, source in self.job["cells"]}
+        cells, variables = self.job["cells"], self.shell.user_ns
+        errors = {number: self.cell(number, source) for number, source in cells.items()}
         # A cell that was moved above one that it needs works on a later try.
         while any("NameError" in e or "NoneType" in e for c in errors.values() for e in c.values()):
             before = sum(map(len, errors.values()))
-            errors |= {n: self.cell(n, source) for n, source in self.job["cells"] if errors[n]}
+            errors |= {n: self.cell(n, source) for n, source in cells.items() if errors[n]}
             if sum(map(len, errors.values())) >= before:
                 break
-        self.report(errors=[f"{step}: {e}" for cell in errors.values() for step, e in cell.items()])
-        for name in self.ps.questions if self.ps else ():
-            if self.ps and self.begin(name):
-                answer = self.ps.collect(name, self.shell.user_ns.get(name))
-                self.report(name=name, answer=answer, final=True)
-        self.report(done=True)
+        failed = [pair for cell in errors.values() for pair in cell.items()]
+        self.grader.report(errors=failed[:20], ps=getattr(variables.get("ps"), "_number", None))
+        for name, number in self.grader.reply():
+            if number in self.sets and self.begin(name):
+                self.sets[number]._hand_in(name, variables.get(name), final=True)
+        self.grader.report(done=True)
 
 
 if __name__ == "__main__":
-    job = json.load(sys.stdin)
+    grader = Grader()
+    job = grader.reply()
+    for name, content in job.pop("files").items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content)
     _limit(job["memory"])
-    os.makedirs(os.environ["MPLCONFIGDIR"])
-    for name, text in job["fonts"].items():
-        with open(os.path.join(os.environ["MPLCONFIGDIR"], name), "w", encoding="utf-8") as file:
-            file.write(text)
-    Run(job).notebook()
+    run = Run(grader, job)
+    grader.report(ready=True)
+    run.notebook()
     os._exit(0)  # without waiting for threads that the notebook started

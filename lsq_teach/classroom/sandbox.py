@@ -2,36 +2,33 @@
 
 import json
 import os
+import pickle
 import queue
-import shutil
-import site
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
 import psutil
 
+from ..checks import DEFAULT_ID
 from ..course import PACKAGE
+from . import confinement
 
-DISK_MB, MAX_PROCESSES, MAX_LINE = 200, 32, 2**21
-CHOICES = """Grading runs the students' code, and it cannot be confined here: {}.
-You can:
-  - grade on Linux, or in WSL 2 on Windows, with bubblewrap 0.8 or later installed
-    (apt install bubblewrap, or conda-forge's package of that name);
-  - or pass --no-sandbox, best inside a virtual machine that holds nothing else. The code can
-    then read and change all that you can, the gradebook included, and use the network."""
+MAX_PROCESSES, MAX_LINE, START_SECONDS = 32, 2**21, 120
+Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What one submission may use."""
+    """What one notebook may use."""
 
     seconds: int
     memory_mb: int
@@ -42,140 +39,111 @@ class Stopped(Exception):
     """The code was stopped, or died. The text says why."""
 
 
-def _confinement(private: list[Path]) -> list[str]:
-    """The bubblewrap command: Python and its libraries, read-only, and one empty folder."""
-    python = str(Path(sys.executable).resolve().parents[1])
-    prefixes = {"/", "/usr", sys.prefix, sys.base_prefix, python}
-    libraries = {Path(p, part) for p in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")}
-    others = "/etc/ld.so.cache", "/etc/alternatives", *_packages(), str(PACKAGE)
-    visible = sorted(path for path in {*libraries, *map(Path, others)} if path.exists())
-    command = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    command += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
-    command += ["--size", str(DISK_MB * 2**20), "--tmpfs", "/sandbox", "--chdir", "/sandbox"]
-    for path in visible:
-        command += ["--ro-bind", str(path), str(path)]
-    # An installed wheel holds the solutions, and private files may lie among the libraries.
-    copies = [c for p in visible for c in p.glob("python*/*-packages/lsq_teach/course")]
-    for secret in sorted(
-        {p.resolve() for p in (*private, *copies, PACKAGE / "course") if p.exists()}
-    ):
-        for path in visible:
-            if secret.is_relative_to(path.resolve()):
-                inside = str(path / secret.relative_to(path.resolve()))
-                hide_folder = ["--tmpfs", inside, "--remount-ro", inside]
-                command += hide_folder if secret.is_dir() else ["--ro-bind", os.devnull, inside]
-    return [*command, "--remount-ro", "/"]
-
-
-def _packages() -> list[str]:
-    return [p for p in (site.getusersitepackages(), *site.getsitepackages()) if p in sys.path]
-
-
-def _font_cache() -> dict[str, str]:
-    """matplotlib's list of its own fonts, which would take each submission seconds to rebuild."""
-    import matplotlib.font_manager
-
-    fonts = {}
-    for path in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
-        cache = json.loads(path.read_text(encoding="utf-8"))
-        for kind in ("ttflist", "afmlist"):
-            cache[kind] = [font for font in cache[kind] if not os.path.isabs(font["fname"])]
-        fonts[path.name] = json.dumps(cache)
-    return fonts
+class CannotStart(OSError):
+    """A fault of the set-up, which must not be blamed on a student."""
 
 
 class Sandbox:
-    """Starts runners. Setting `cancel` ends them all."""
+    """Starts runners, which cannot see `private`. Setting `cancel` ends them all."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits, self.cancel, self.fonts = limits, threading.Event(), _font_cache()
-        self.hide()
+    def __init__(self, limits: Limits, private: Iterable[Path]) -> None:
+        self.limits, self.cancel = limits, threading.Event()
+        self.command = [sys.executable, "-P", str(confinement.RUNNER)]
         if limits.confined:
-            if sys.platform != "linux" or not shutil.which("bwrap"):
-                raise ValueError(CHOICES.format("bubblewrap was not found"))
-            trial = subprocess.run([*self.python, "-c", ""], capture_output=True)
-            if trial.returncode:
-                raise ValueError(CHOICES.format(trial.stderr.decode(errors="replace").strip()))
-        try:  # a fault of the set-up must not be blamed on the students
-            list(self.run({"set": "", "skip": [], "cells": []}, time.monotonic() + 120, 120))
-        except Stopped as error:
-            raise ValueError(f"An empty notebook {error}: raise --memory, or reinstall.") from None
+            self.command[:0] = confinement.command(private)
 
-    def hide(self, *private: Path) -> None:
-        """Keep these paths out of sight even if they lie among Python's libraries."""
-        self.python = [sys.executable]
-        if self.limits.confined:
-            self.python[:0] = [str(shutil.which("bwrap")), *_confinement(list(private))]
+    @cached_property
+    def _fonts(self) -> dict[str, bytes]:
+        """matplotlib's list of its own fonts, which each notebook would take seconds to rebuild."""
+        import matplotlib.font_manager
+
+        fonts = {}
+        for path in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
+            cache = json.loads(path.read_text(encoding="utf-8"))
+            for kind in ("ttflist", "afmlist"):
+                cache[kind] = [font for font in cache[kind] if not os.path.isabs(font["fname"])]
+            fonts[f".matplotlib/{path.name}"] = json.dumps(cache).encode()
+        return fonts
 
     def _environment(self, home: str) -> dict[str, str]:
-        home = "/sandbox" if self.limits.confined else home
+        home = confinement.HOME if self.limits.confined else home
         return {
             **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], home),
             **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
             **{k: os.environ[k] for k in ("SYSTEMROOT", "OPENBLAS_CORETYPE") if k in os.environ},
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
-            "PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *_packages()]),
+            "PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *confinement.packages()]),
             "PYTHONUTF8": "1",
             "MPLBACKEND": "agg",
             "MPLCONFIGDIR": os.path.join(home, ".matplotlib"),
         }
 
-    def run(self, job: dict[str, Any], deadline: float, seconds: int) -> Iterator[dict[str, Any]]:
-        """Yield the runner's reports, or raise Stopped if a step takes over `seconds`."""
-        job = job | {"memory": self.limits.memory_mb, "fonts": self.fonts}
-        with (
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
-            tempfile.TemporaryFile() as stdin,
-        ):
-            stdin.write(json.dumps(job).encode())
-            stdin.seek(0)
+    def run(self, job: Event, deadline: float, listen: Callable[[Event], bytes | None]) -> None:
+        """Pass each of the runner's reports to `listen`, which may reply with a pickle.
+
+        Raises Stopped if the notebook dies, or passes a limit.
+        """
+        job = job | {"memory": self.limits.memory_mb, "files": job["files"] | self._fonts}
+        job |= {"answers": str(confinement.ANSWERS), "default_id": DEFAULT_ID}
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             process = psutil.Popen(
-                [*self.python, "-P", "-m", f"{__package__}.runner"],
-                stdin=stdin,
+                self.command,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd=home,
                 env=self._environment(home),
                 start_new_session=True,  # Ctrl-C is for the grader, and is not the student's crash
             )
-            lines: queue.Queue[bytes] = queue.Queue(maxsize=4)
-            over = threading.Event()
-            threading.Thread(target=_pump, args=(process.stdout, lines, over), daemon=True).start()
+            line = _Line(process.stdout, process.stdin)
             try:
-                yield from self._watch(process, lines, deadline, seconds)
+                line.replies.put(pickle.dumps(job))
+                try:
+                    self._next(process, line, time.monotonic() + START_SECONDS, "ran out of time")
+                except Stopped as why:
+                    raise CannotStart(
+                        f"An empty notebook {why}: raise --memory, or reinstall."
+                    ) from None
+                self._converse(process, line, deadline, listen)
             finally:
-                over.set()
+                line.close()
                 for member in _family(process):
                     with suppress(psutil.Error):
                         member.kill()
                 process.wait()
 
-    def _watch(
-        self, process: psutil.Popen, lines: queue.Queue[bytes], deadline: float, seconds: int
-    ) -> Iterator[dict[str, Any]]:
-        look_at, step_ends = 0.0, deadline
+    def _converse(
+        self,
+        process: psutil.Popen,
+        line: "_Line",
+        deadline: float,
+        listen: Callable[[Event], bytes | None],
+    ) -> None:
+        limit = whole = deadline, "ran out of time"
+        while "done" not in (event := self._next(process, line, *limit)):
+            if "step" in event:
+                seconds = self.limits.seconds
+                limit = min(whole, (time.monotonic() + seconds, f"took more than {seconds} s"))
+            if (reply := listen(event)) is not None:
+                if line.replies.qsize() > 4:  # it asks, and does not wait for the reply
+                    raise Stopped("crashed Python")
+                line.replies.put(reply)
+
+    def _next(self, process: psutil.Popen, line: "_Line", until: float, too_late: str) -> Event:
         while True:
             if self.cancel.is_set():
                 raise KeyboardInterrupt
-            now = time.monotonic()
-            if now > min(step_ends, deadline):
-                raise Stopped(
-                    f"took more than {seconds} s" if now < deadline else "ran out of time"
-                )
-            if now > look_at:
+            if time.monotonic() > until:
+                raise Stopped(too_late)
+            if time.monotonic() > line.measured + 0.25:
                 self._check_size(process)
-                look_at = now + 0.2
+                line.measured = time.monotonic()
             try:
-                event = dict(json.loads(lines.get(timeout=0.2)))
+                return dict(json.loads(line.reports.get(timeout=0.25)))
             except queue.Empty:
                 continue
             except (ValueError, TypeError, RecursionError):  # the end of the output, or rubbish
                 raise Stopped("crashed Python") from None
-            if "done" in event:
-                return
-            if "step" in event:
-                step_ends = time.monotonic() + seconds
-            yield event
 
     def _check_size(self, process: psutil.Popen) -> None:
         family, memory = _family(process), 0
@@ -195,12 +163,32 @@ def _family(process: psutil.Popen) -> list[Any]:
         return [process]
 
 
-def _pump(stream: IO[bytes], lines: queue.Queue[bytes], over: threading.Event) -> None:
-    """Pass lines on from another thread, as Windows cannot wait on a pipe with a timeout."""
-    with stream:
-        while not over.is_set():
-            line = stream.readline(MAX_LINE)
-            while not over.is_set():
-                with suppress(queue.Full):
-                    lines.put(line, timeout=0.2)
-                    break
+class _Line:
+    """The pipes to a runner. Threads serve them, as Windows cannot wait on one with a timeout."""
+
+    def __init__(self, reports: IO[bytes], replies: IO[bytes]) -> None:
+        self.reports: queue.Queue[bytes] = queue.Queue(maxsize=4)
+        self.replies: queue.Queue[bytes | None] = queue.Queue()
+        self.measured = time.monotonic()  # when the runner's size was last looked at
+        self._over = threading.Event()
+        threading.Thread(target=self._read, args=[reports], daemon=True).start()
+        threading.Thread(target=self._write, args=[replies], daemon=True).start()
+
+    def _read(self, stream: IO[bytes]) -> None:
+        with stream:
+            while not self._over.is_set():
+                report = stream.readline(MAX_LINE)
+                while not self._over.is_set():
+                    with suppress(queue.Full):
+                        self.reports.put(report, timeout=0.2)
+                        break
+
+    def _write(self, stream: IO[bytes]) -> None:
+        with suppress(OSError), stream:
+            while (reply := self.replies.get()) is not None:
+                pickle.dump(reply, stream)
+                stream.flush()
+
+    def close(self) -> None:
+        self._over.set()
+        self.replies.put(None)

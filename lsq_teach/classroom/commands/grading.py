@@ -1,26 +1,32 @@
 """The commands that grade a class."""
 
 import os
-import sysconfig
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from ... import course
-from ...checks import set_names
 from . import need_instructor_extra, positive
+
+NEEDED = "cloudpickle", "latex2mathml", "nbgrader", "tqdm"
 
 
 def add_commands(commands: Any) -> None:
     grade = commands.add_parser("grade", help="grade a class's notebooks")
     grade.set_defaults(run=_grade)
-    grade.add_argument("problem_set", choices=set_names())
-    grade.add_argument("submissions", type=Path, help="a folder, or a zip from Moodle or Canvas")
+    grade.add_argument("problem_set", help="such as ps3, or the folder of a set of your own")
+    grade.add_argument("submissions", type=Path, help="a zip, a folder or one notebook")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
+    grade.add_argument(
+        "--student",
+        default="",
+        metavar="WHO",
+        help="whose the one notebook is: a name or an lms_id",
+    )
     for option, default, meaning in (
         ("--timeout", 60, "seconds for one statement; a notebook gets ten times as long"),
-        ("--memory", 2048, "megabytes for one submission"),
-        ("--jobs", min(os.cpu_count() or 1, 4), "submissions to run at a time"),
+        ("--memory", 2048, "megabytes for one notebook"),
+        ("--jobs", min(os.cpu_count() or 1, 4), "notebooks to run at a time"),
     ):
         grade.add_argument(option, type=positive, default=default, help=f"{meaning} ({default})")
     grade.add_argument(
@@ -28,39 +34,48 @@ def add_commands(commands: Any) -> None:
     )
     mark = commands.add_parser("mark", help="mark written answers in nbgrader's Formgrader")
     mark.set_defaults(run=_mark, options=[])
-    mark.add_argument("folder", type=Path, help="the --out folder of `lsq-teach grade`")
-
-
-def _prepare() -> None:
-    need_instructor_extra("nbgrader", "tqdm")
-    # nbgrader runs the `alembic` command, which is not on the PATH of an inactive environment.
-    schemes = sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")
-    scripts = [sysconfig.get_path("scripts", scheme) for scheme in schemes]
-    os.environ["PATH"] = os.pathsep.join([scripts[0], *os.get_exec_path(), scripts[1]])
+    export = commands.add_parser("export", help="write marks and feedback for Moodle or Canvas")
+    export.set_defaults(run=_export)
+    for command in (mark, export):
+        command.add_argument("folder", type=Path, help="the --out folder of `lsq-teach grade`")
+    export.add_argument("sheet", type=Path, help="Moodle's grading worksheet or Canvas's gradebook")
+    export.add_argument("--column", default="", metavar="HEADER", help="the column for the marks")
 
 
 def _grade(args: Namespace) -> int:
-    _prepare()
+    need_instructor_extra(*NEEDED)
     from .. import grading, sandbox
 
     limits = sandbox.Limits(args.timeout, args.memory, confined=not args.no_sandbox)
-    grading.grade(args.problem_set, args.submissions, args.out, limits, args.jobs)
+    student = args.student.strip()
+    grading.grade(args.problem_set, args.submissions, args.out, limits, args.jobs, student)
     return 0
 
 
 def _mark(args: Namespace) -> int:
-    _prepare()
-    from .. import grading
+    need_instructor_extra(*NEEDED)
+    from .. import grading, reports
 
-    name = grading.graded_set(args.folder)
-    page = f"/formgrader/gradebook/{name}/{name}"
-    print("When you have finished marking, press Ctrl-C twice here to update the gradebook.")
-    # Formgrader would confine the login cookie to its first page, and then load nothing.
-    cookie = "--IdentityProvider.cookie_options=path=/"
-    templates = [str(course.PACKAGE / "classroom" / "jupyter"), os.environ.get("JUPYTER_PATH")]
-    arguments = ["jupyterlab", f"--LabApp.default_url={page}", cookie, *args.options]
-    status = course.serve(
-        args.folder, arguments, JUPYTER_PATH=os.pathsep.join(filter(None, templates))
-    )
-    grading.update_reports(args.folder)
+    with grading.results(args.folder) as store:
+        reports.write_reports(store)
+        print("When you have finished marking, press Ctrl-C twice here to update the gradebook.")
+        page = f"--LabApp.default_url=/formgrader/gradebook/{store.name}/{store.name}"
+        # Formgrader would confine the login cookie to its first page, and then load nothing.
+        cookie = "--IdentityProvider.cookie_options=path=/"
+        templates = [str(course.PACKAGE / "classroom" / "jupyter"), os.environ.get("JUPYTER_PATH")]
+        status = course.serve(
+            args.folder,
+            ["jupyterlab", page, cookie, *args.options],
+            JUPYTER_PATH=os.pathsep.join(filter(None, templates)),
+        )
+        reports.reconcile(store, reports.write_reports(store), [])
     return status
+
+
+def _export(args: Namespace) -> int:
+    need_instructor_extra(*NEEDED)
+    from .. import export, grading
+
+    with grading.results(args.folder) as store:
+        export.export(store, args.sheet, args.column)
+    return 0
