@@ -8,7 +8,7 @@ from .background import picture
 
 # JupyterLab saves a widget's output, and shows an error there once its kernel is gone.
 _HIDE_DEAD_WIDGET = (
-    ":has(> [data-mime-type*='widget-view']):not(:has(.lsq-demo)):has(+ * .lsq-still)"
+    ".jp-OutputArea-child:has(> .jupyter-widgets):not(:has(.lsq-demo)):has(+ * .lsq-still)"
     " { display: none }"
 )
 # HTML, because a notebook that is not yet trusted shows an <img>, and no SVG output.
