@@ -3,15 +3,8 @@
 from pathlib import Path
 
 from ..checks.definition import course_sets, load, read
-from .handout import (
-    ANSWER_STUB,
-    Notebook,
-    as_text,
-    checksum,
-    handout,
-    read_notebook,
-    without_tagged_cells,
-)
+from .handout import ANSWER_STUB, checksum, handout, without_tagged_cells
+from .layout import Notebook, as_text, read_notebook
 
 __all__ = ["ANSWER_STUB", "make_exercises"]
 

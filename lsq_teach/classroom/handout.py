@@ -1,50 +1,57 @@
-"""Making the student's notebook from a solution. The text of each cell says what it is for.
+"""Making the student's notebook from a solution, once it agrees with the question file.
 
 nbgrader's metadata, which the marking of written answers needs, is written here and never by hand.
 """
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
 from ..checks.compare import Tolerance
 from ..checks.definition import Definition, SetError
-from ..checks.questions import Function, Number
+from ..checks.questions import Function, Number, Question
 from .digest import digest
+from .layout import (
+    OPENING,
+    Cell,
+    Notebook,
+    Section,
+    checked_in,
+    is_code,
+    is_tagged,
+    read_notebook,
+    sections,
+)
 
-Cell = dict[str, Any]
-Notebook = dict[str, Any]
 CODE_STUB = "# Write your code here."
 ANSWER_STUB = "*Replace this line with your answer.*"
-
-CHECK = re.compile(r"""^ps\.check\(\s*["'](\w+)["']\s*,\s*(.*?)\s*\)\s*(?:#.*)?$""", re.MULTILINE)
-OPENING = re.compile(r"""^(ps *= *problem_set\()(.*)\)(?= *(?:#.*)?$)""", re.MULTILINE)
-_SOLUTION = re.compile(r"^(?:\*\*solution\b|[#*_> ]*solution[*_ ]*(?:[.:]|$))", re.I | re.MULTILINE)
-_ONWARD = re.compile(r"##? |\*\*Next\b")
 _MARKER = re.compile(r"(\s*)[#=]+\s*(BEGIN|END)[ _]*(SOLUTION|HIDDEN TESTS|MARK SCHEME)", re.I)
-_WITHIN = re.compile(r"within\s+[$*]*(\d*\.?\d+(?:e-?\d+)?)[$*]* ?\\?(%?)")
+_WITHIN = re.compile(r"[Ww]ithin\s+[$*±]*(\d*\.?\d+(?:e-?\d+)?)[$*]* ?\\?(%?)")
 
 
-def read_notebook(path: Path) -> Notebook:
-    """A notebook as plain data, with each cell's source as one string and with an id."""
-    try:
-        notebook: Notebook = json.loads(path.read_bytes())
-        for number, cell in enumerate(notebook["cells"], 1):
-            cell["source"] = "".join(cell["source"]).replace("\r\n", "\n")
-            cell.setdefault("id", f"cell-{number}")
-    except (ValueError, KeyError, TypeError):
-        raise SetError(f"{path} is damaged, or not a notebook.") from None
-    return notebook
+def handout(definition: Definition, *, exam: bool = False) -> Notebook:
+    """The student's notebook. A SetError if the solution and the question file do not agree."""
+    found = sections(definition.notebook)
+    _match_questions(definition, found)
+    written, cells = iter(definition.written.items()), []
+    for section in found:
+        try:
+            cells += _blank(section, definition.questions, exam)
+        except ValueError as error:
+            raise SetError(f"{definition.notebook.name}, {error}") from None
+        if section.solution and not section.checks:
+            name, question = next(written)
+            cells.append({"cell_type": "markdown", "source": ANSWER_STUB})
+            _label(cells[-1], name, is_answer=True, points=question.points)
+    _open_the_set(definition, cells, exam)
+    return _assemble(read_notebook(definition.notebook), cells)
 
 
-def as_text(notebook: Notebook) -> str:
-    """A notebook's file, laid out as Jupyter saves it."""
-    cells = [cell | {"source": cell["source"].splitlines(True)} for cell in notebook["cells"]]
-    return (
-        json.dumps(notebook | {"cells": cells}, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
-    )
+def without_tagged_cells(path: Path) -> Notebook:
+    """A notebook that has no checks, without its cells that are tagged `solution-only`."""
+    solution = read_notebook(path)
+    return _assemble(solution, [cell for cell in solution["cells"] if not is_tagged(cell)])
 
 
 def checksum(notebook: Notebook) -> str:
@@ -52,73 +59,100 @@ def checksum(notebook: Notebook) -> str:
     return digest(json.dumps([cell["source"] for cell in notebook["cells"]]).encode())
 
 
-def _is_tagged(cell: Cell) -> bool:
-    return "solution-only" in cell["metadata"].get("tags", ())
+def _match_questions(definition: Definition, found: list[Section]) -> None:
+    """Each question has one check. Each written one has a solution that follows no check."""
+    notebook, file = definition.notebook.name, definition.file.name
+    checks = [name for section in found for name in section.checks]
+    for name in (*checks, *definition.questions):
+        where = f"{notebook}, question {name}"
+        if name not in definition.questions:
+            raise SetError(f"{where}: {file} has no checked question of that name.")
+        if checks.count(name) != 1:
+            raise SetError(f'{where}: it needs exactly one cell with ps.check("{name}", {name})')
+    answered = [section for section in found if section.solution and not section.checks]
+    for section in answered[len(definition.written) :]:
+        raise SetError(
+            f"{notebook}, {section.label}: this solution follows no check. If the question is a "
+            f"written one, add a line such as `why = Written(points=2)` to {file}."
+        )
+    for name in list(definition.written)[len(answered) :]:
+        raise SetError(
+            f"{notebook}, question {name}: give it a ## heading of its own, and a model answer in "
+            "a Markdown cell that begins with **Solution.**"
+        )
 
 
-def _assemble(solution: Notebook, cells: list[Cell]) -> Notebook:
-    """Only what is named here is carried over, since outputs and metadata can hold answers."""
-    for cell in cells:
-        if cell["cell_type"] == "code":
-            cell |= {"outputs": [], "execution_count": None}
-    kept = {k: v for k, v in solution["metadata"].items() if k in ("kernelspec", "language_info")}
-    metadata = kept | {"lsq_teach": {"format": 1, "blank": checksum({"cells": cells})}}
-    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-
-
-def without_tagged_cells(path: Path) -> Notebook:
-    """A notebook that has no checks, without its cells that are tagged `solution-only`."""
-    solution = read_notebook(path)
-    return _assemble(solution, [cell for cell in solution["cells"] if not _is_tagged(cell)])
-
-
-def for_students(definition: Definition) -> Iterator[tuple[Cell, bool]]:
-    """The cells that students get, still with their answers, and whether each is a written answer.
-
-    A worked solution runs from a cell that begins with **Solution.** to the next # or ## heading.
-    Unless a check comes before it, its first cell is the answer to a written question.
-    """
-    in_solution = checked = False
-    for number, cell in enumerate(read_notebook(definition.notebook)["cells"], 1):
-        source, is_text = cell["source"].strip(), cell["cell_type"] != "code"
-        where = f"{definition.notebook.name}, cell {number}"
-        if is_text and _SOLUTION.match(source):
-            if not (checked or in_solution):
-                yield cell, True
-            in_solution = True
-        elif is_text and _ONWARD.match(source):
-            in_solution = checked = False
-        check = None if is_text else CHECK.search(source)
-        if check and (in_solution or _is_tagged(cell)):
-            raise SetError(
-                f"{where}, question {check[1]}: its check is inside the solution to the question "
-                "before. Begin the question with a cell that starts with a ## heading."
-            )
-        checked |= bool(check)
-        if source and not in_solution and not _is_tagged(cell):
-            if is_text and _SOLUTION.search(source):
-                raise SetError(
-                    f"{where}: start the solution in a cell of its own, or students see it."
+def _blank(section: Section, questions: dict[str, Question], exam: bool) -> list[Cell]:
+    """A section's cells without their answers. The last answer above a check belongs to it."""
+    cells, answer, text = [], None, ""
+    for original in section.shown:
+        cell = _without_answers(original, section.label)
+        cells.append(cell)
+        if not is_code(cell):
+            text += cell["source"] + "\n"
+        elif name := checked_in(cell):
+            call = f'ps.check("{name}", {name})'
+            if (
+                _bare(cell["source"].partition("#")[0]) != _bare(call)
+                or "\n" in cell["source"].strip()
+            ):
+                raise ValueError(f"question {name}: its check must be a cell with only {call}")
+            if answer is None:
+                raise ValueError(
+                    f"question {name}: in a cell above its check, put the answer between "
+                    "### BEGIN SOLUTION and ### END SOLUTION."
                 )
-            yield cell, False
+            _check_tolerance(questions[name], text)
+            _label(answer, f"{name}-answer", is_answer=True)
+            _label(cell, name, is_answer=False, points=questions[name].points)
+            answer, text = None, ""
+        elif cell["source"] != original["source"]:
+            answer = cell
+    if exam and section.checks and not checked_in(cells[-1]):
+        raise ValueError(
+            f"question {section.checks[-1]}: students would see what follows its check. In an "
+            "exam, put that after a **Solution.** cell, or under a ## heading of its own."
+        )
+    return cells
 
 
-def _without_answers(source: str, stub: str, where: str) -> str:
-    """Put the stub in place of what stands between BEGIN SOLUTION and END SOLUTION."""
+def _bare(code: str) -> str:
+    return "".join(code.split()).replace("'", '"')
+
+
+def _without_answers(cell: Cell, where: str) -> Cell:
+    """A copy with a stub for what stands between BEGIN SOLUTION and END SOLUTION."""
+    unpaired = f"{where}: each ### BEGIN SOLUTION needs one ### END SOLUTION after it."
     lines, inside = [], False
-    for line in source.split("\n"):
-        marker = _MARKER.match(line)
-        if marker and inside == (marker[2].upper() == "BEGIN"):
-            break
-        if marker:
+    for line in cell["source"].split("\n"):
+        if marker := _MARKER.match(line):
+            if inside == (marker[2].upper() == "BEGIN"):
+                raise ValueError(unpaired)
             inside = not inside
-            lines += [marker[1] + stub] * (inside and marker[3].upper() == "SOLUTION")
+            if inside and is_code(cell) and marker[3].upper() == "SOLUTION":
+                lines.append(marker[1] + CODE_STUB)
         elif not inside:
             lines.append(line)
-    else:
-        if not inside:
-            return "\n".join(lines)
-    raise SetError(f"{where}: each ### BEGIN SOLUTION needs one ### END SOLUTION after it.")
+    if inside:
+        raise ValueError(unpaired)
+    source = "\n".join(lines)
+    pictures = {k: v for k, v in cell.get("attachments", {}).items() if k in unquote(source)}
+    copy = {"cell_type": cell["cell_type"], "id": cell["id"], "metadata": {}, "source": source}
+    return copy | ({"attachments": pictures} if pictures else {})
+
+
+def _check_tolerance(question: Question, text: str) -> None:
+    """A question's text must state each tolerance that its check applies."""
+    if not isinstance(question, Number) or question.rtol is not None or question.atol is not None:
+        return
+    stated = {Tolerance(float(size), bool(percent)) for size, percent in _WITHIN.findall(text)}
+    missing = [one for one in question.tolerances if one.size and one not in stated]
+    if missing and (stated or not isinstance(question, Function)):
+        says = " and ".join(sorted(f'"within {one}"' for one in stated)) or "nothing of the kind"
+        raise ValueError(
+            f'question {question.name}: the text must say "within {missing[0]}", as the question '
+            f"file does. It says {says}."
+        )
 
 
 def _label(cell: Cell, name: str, *, is_answer: bool, points: float | None = None) -> None:
@@ -131,98 +165,22 @@ def _label(cell: Cell, name: str, *, is_answer: bool, points: float | None = Non
         cell["metadata"] |= {"deletable": False} | ({} if is_answer else {"editable": False})
 
 
-def _check_tolerance(definition: Definition, name: str, cells: list[Cell]) -> None:
-    """The tolerances that a question's text states must be those that its check applies."""
-    question = definition.questions[name]
-    if not isinstance(question, Number) or definition.make_data:
-        return
-    texts = [cell["source"] for cell in cells if cell["cell_type"] == "markdown"]
-    heading = max((n for n, text in enumerate(texts) if _ONWARD.match(text)), default=0)
-    found = _WITHIN.findall("\n".join(texts[heading:]))
-    stated = {Tolerance(float(size), bool(percent)) for size, percent in found}
-    applied = {tolerance for tolerance in question.tolerances if tolerance.size}
-    if applied - stated and (stated or not isinstance(question, Function)):
-        says = " and ".join(sorted(f'"within {tolerance}"' for tolerance in stated)) or "nothing"
-        raise SetError(
-            f'{definition.notebook.name}, question {name}: the text must say "within '
-            f'{min(map(str, applied - stated))}", as {definition.file.name} does. It says {says}.'
-        )
-
-
-def _opening(definition: Definition, cells: list[Cell], exam: bool) -> None:
+def _open_the_set(definition: Definition, cells: list[Cell], exam: bool) -> None:
     """Check the line that opens the set, and make it open the exam if this is one."""
-    edition = f", edition={definition.edition}" * (definition.edition > 1)
+    edition = f", edition={definition.edition}" if definition.edition > 1 else ""
     call = f'"{definition.name}", student_id{edition}'
-    found = [
-        (c, m) for c in cells if c["cell_type"] == "code" for m in OPENING.finditer(c["source"])
-    ]
-    if [match[2].replace("'", '"').replace(" ", "") for _, match in found] != [
-        call.replace(" ", "")
-    ]:
+    found = [(cell, m) for cell in filter(is_code, cells) for m in OPENING.finditer(cell["source"])]
+    if [_bare(match[2]) for _, match in found] != [_bare(call)]:
         raise SetError(f"{definition.notebook.name} must have, once: ps = problem_set({call})")
     ((cell, match),) = found
     if exam:
         cell["source"] = cell["source"].replace(match[0], f"{match[1]}{call}, exam=True)")
 
 
-def handout(definition: Definition, *, exam: bool = False) -> Notebook:
-    """The student's notebook. A SetError if the solution and the question file do not agree."""
-    notebook, cells = definition.notebook.name, []
-    unchecked, unwritten = dict(definition.questions), list(definition.written)
-    start = 0  # of the question that is being read
-    for original, is_written in for_students(definition):
-        cell: Cell = {key: original[key] for key in ("cell_type", "id", "source")}
-        cell["metadata"] = {}
-        cells.append(cell)
-        if is_written:
-            if not unwritten:
-                heading = [c["source"] for c in cells if _ONWARD.match(c["source"])][-1:]
-                raise SetError(
-                    f"{notebook}, under {''.join(heading).splitlines()[:1]}: this solution follows "
-                    f"no check. Add the check, or a Written question to {definition.file.name}."
-                )
-            name = unwritten.pop(0)
-            cell |= {"cell_type": "markdown", "source": ANSWER_STUB}
-            _label(cell, name, is_answer=True, points=definition.written[name].points)
-            continue
-        shown = {k: v for k, v in original.get("attachments", {}).items() if k in cell["source"]}
-        cell |= {"attachments": shown} if shown else {}
-        check = CHECK.search(cell["source"]) if cell["cell_type"] == "code" else None
-        if check:
-            name, where = check[1], f"{notebook}, question {check[1]}"
-            if unchecked.pop(name, None) is None:
-                raise SetError(
-                    f"{where}: it is checked twice, or is not in {definition.file.name}."
-                )
-            if check[0] != cell["source"].strip() or check[2] != name:
-                raise SetError(
-                    f'{where}: its check must be a cell with only ps.check("{name}", {name})'
-                )
-            _label(cell, name, is_answer=False, points=definition.questions[name].points)
-            _blank(name, cells[start:], where)
-            _check_tolerance(definition, name, cells[start:])
-            start = len(cells)
-    for name in unchecked:
-        raise SetError(f'{notebook}, question {name}: add a cell with ps.check("{name}", {name})')
-    for name in unwritten:
-        raise SetError(
-            f"{notebook}, question {name}: add its model answer, under a ## heading of its own, in "
-            "a Markdown cell that begins with **Solution.**"
-        )
-    _blank("", cells[start:], f"{notebook}, after the last check")
-    _opening(definition, cells, exam)
-    return _assemble(read_notebook(definition.notebook), cells)
-
-
-def _blank(name: str, cells: list[Cell], where: str) -> None:
-    """Take the answers out of a question's cells. The last that had one is its answer cell."""
-    answers = []
-    for cell in cells:
-        is_code = cell["cell_type"] == "code"
-        source = _without_answers(cell["source"], CODE_STUB if is_code else "", where)
-        answers += [cell] * (is_code and source != cell["source"])
-        cell["source"] = source
-    if name and not answers:
-        raise SetError(f"{where}: put its answer between ### BEGIN SOLUTION and ### END SOLUTION.")
-    if name:
-        _label(answers[-1], f"{name}-answer", is_answer=True)
+def _assemble(solution: Notebook, cells: list[Cell]) -> Notebook:
+    """Only what is named here is carried over, since outputs and metadata can hold answers."""
+    for cell in filter(is_code, cells):
+        cell |= {"outputs": [], "execution_count": None}
+    kept = {k: v for k, v in solution["metadata"].items() if k in ("kernelspec", "language_info")}
+    metadata = kept | {"lsq_teach": {"format": 1, "blank": checksum({"cells": cells})}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}

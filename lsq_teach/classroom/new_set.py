@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from ..checks.definition import FILES, QUESTION_FILE, load, set_names
-from .handout import OPENING, as_text, read_notebook
+from .layout import OPENING, as_text, read_notebook
 
 STARTER = Path(__file__).with_name("starter")
 _COURSE_LINK = re.compile(r"\[([^\]]*)\]\(\.\./[^)]*\)")

@@ -12,7 +12,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from ..checks.definition import Definition, SetError
-from .handout import CHECK, OPENING, Cell, for_students, handout
+from .handout import handout
+from .layout import OPENING, Cell, checked_in, is_code, sections
 
 SECONDS = 300  # for one cell
 
@@ -45,12 +46,11 @@ def _run(kernel: NotebookClient, source: str) -> tuple[str, str]:
 def _questions(cells: list[Cell]) -> Iterator[tuple[str, list[str]]]:
     """Each question's name, with the code since the check before, up to its own check."""
     code = []
-    for cell in cells:
-        if cell["cell_type"] == "code":
-            code.append(cell["source"])
-            if check := CHECK.search(cell["source"]):
-                yield check[1], code
-                code = []
+    for cell in filter(is_code, cells):
+        code.append(cell["source"])
+        if name := checked_in(cell):
+            yield name, code
+            code = []
 
 
 def _try_blank(kernel: NotebookClient, definition: Definition) -> None:
@@ -67,7 +67,8 @@ def _try_blank(kernel: NotebookClient, definition: Definition) -> None:
 
 def _try_solved(kernel: NotebookClient, definition: Definition, student_id: str) -> None:
     opening = f"ps = problem_set({definition.name!r}, {student_id!r}, edition={definition.edition})"
-    for name, code in _questions([cell for cell, _ in for_students(definition)]):
+    shown = [cell for section in sections(definition.notebook) for cell in section.shown]
+    for name, code in _questions(shown):
         where = f"{definition.notebook.name}, question {name}, for the id {student_id!r}"
         for source in code:
             value, error = _run(kernel, OPENING.sub(lambda _: opening, source))

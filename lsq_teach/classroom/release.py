@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from ..checks import DEFAULT_ID, ProblemSet, sheet
 from ..checks.definition import FILES, Definition, SetError, read
 from .exercises import is_worked_in
-from .handout import as_text, handout
+from .handout import handout
+from .layout import as_text
 from .rehearsal import rehearse
 from .vetting import fault_in_answer, vet
 

@@ -14,7 +14,8 @@ import pytest
 from lsq_teach.checks import ProblemSet, problem_set, sheet
 from lsq_teach.checks.definition import load
 from lsq_teach.classroom import release
-from lsq_teach.classroom.handout import as_text, handout, read_notebook
+from lsq_teach.classroom.handout import handout
+from lsq_teach.classroom.layout import as_text, read_notebook
 from lsq_teach.cli import main
 
 NAME = "Übung 1"
@@ -115,6 +116,12 @@ def test_an_exam_gives_data_and_speaks_only_of_form(monkeypatch, no_kernel):
     assert len({problem_set(NAME, n, exam=True).data.y.tobytes() for n in range(20)}) > 10
 
 
+def test_an_exam_refuses_unmarked_remarks_after_a_check(capsys, no_kernel):
+    edit(NOTEBOOK, "**Solution.** The constant", "The constant")
+    assert run_release("--exam") == 1
+    assert "question resistance: students would see" in capsys.readouterr().err
+
+
 def test_an_id_keeps_its_variant_of_an_exam():
     word = int.from_bytes(hashlib.shake_256(b"quiz\nab123\nvariant").digest(4))
     assert sheet.variant("quiz", "AB123") == f"exam variant {word >> 20}"
@@ -206,7 +213,7 @@ SLIPS = {
         (QUESTIONS, RIGHT, "right=lambda d: np.log(-d.y[0]),", "right answer nan"),
         (QUESTIONS, "np.mean(d.y)", "1 / 0", "the errors were ignored"),
         (QUESTIONS, "np.mean(d.y)", "np.mean(np.add(d.y, 1, out=d.y))", "its answer changes"),
-        (QUESTIONS, "(0, 1, 2)], 0.1)", "(0, 1, 2)], 0)", "within 2 tolerances"),
+        (QUESTIONS, "weights=1 / d.sigma)", "weights=d.sigma**-2.01)", "within 2 tolerances"),
         (
             QUESTIONS,
             'stream.number("resistance", 80, 120, decimals=1)',
@@ -228,7 +235,7 @@ SLIPS = {
         (QUESTIONS, '["The weights add up to the inverse of the variance."]', '"Add."', "hints"),
         (QUESTIONS, "trials=", 'data=lambda s, d: {"y": 1}, trials=', "already drawn 'y'"),
         (NOTEBOOK, "## 2. Its error", "Its error", "## heading"),
-        (NOTEBOOK, 'ps.check("mean_error", mean_error)', "", "add a cell"),
+        (NOTEBOOK, 'ps.check("mean_error", mean_error)', "", "exactly one cell"),
     ],
     "keep_or_drop": [(NOTEBOOK, "**Solution.** No.", "No.", "model answer")],
 }
