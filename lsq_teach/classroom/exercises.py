@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from ..checks.definition import course_sets, load, read
-from .handout import ANSWER_STUB, checksum, handout, without_tagged_cells
+from .handout import checksum, handout, without_tagged_cells
 from .layout import Notebook, as_text, read_notebook
-
-__all__ = ["ANSWER_STUB", "make_exercises"]
 
 
 def is_worked_in(path: Path) -> bool:
