@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import unicodedata
 import zipfile
@@ -120,6 +121,17 @@ def test_an_exam_refuses_unmarked_remarks_after_a_check(capsys, no_kernel):
     edit(NOTEBOOK, "**Solution.** The constant", "The constant")
     assert run_release("--exam") == 1
     assert "question resistance: students would see" in capsys.readouterr().err
+
+
+def test_the_manuals_question_works_as_printed():
+    manual = (Path(__file__).parents[2] / "docs/own-sets.md").read_text(encoding="utf-8")
+    (_, block), *cells = re.findall(r"```(python|markdown)\n(.*?)\n```", manual, re.DOTALL)[:5]
+    QUESTIONS.write_text(QUESTIONS.read_text(encoding="utf-8") + block, encoding="utf-8")
+    notebook = nbformat.read(NOTEBOOK, as_version=4)
+    new = {"python": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
+    notebook.cells += [new[kind](source) for kind, source in cells]
+    nbformat.write(notebook, NOTEBOOK)
+    assert run_release() == 0 and sum(load(NAME).points.values()) == 6
 
 
 def test_an_id_keeps_its_variant_of_an_exam():
