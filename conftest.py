@@ -7,5 +7,10 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collectstart(collector):
+    if hasattr(collector, "skip_compare"):  # nbval: the plain text beside it holds the numbers
+        collector.skip_compare += ("text/html",)
+
+
 def pytest_runtest_teardown():
     plt.close("all")

@@ -12,6 +12,7 @@ dependencies:
   - matplotlib-base>=3.9
   - nbval>=0.11
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=2.2.2
   - scipy>=1.13
   - pip

@@ -1,8 +1,8 @@
 """Least squares, in the notation of the course.
 
-Every fit takes three steps: check the input (``inputs``), divide out the errors
-(``whitening``), and solve (``linear`` in one step, ``minimise`` in several).
-Start reading at ``linear.py``.
+Nine files follow the lecture. Read them in this order: ``linear``, ``whitening``, ``result`` and
+``nonlinear`` (chapter 2), ``polynomial`` (3), ``goodness`` and ``simulation`` (4), ``binned`` (5)
+and ``average`` (6). What they import from ``_numerics`` checks input, or saves digits or time.
 
 >>> import lsq_teach as lsq
 >>> data = lsq.datasets.lecture()
@@ -13,8 +13,6 @@ Start reading at ``linear.py``.
 
 from importlib import import_module
 from types import ModuleType
-
-import scipy.linalg  # noqa: F401  (Python 3.11 loads it faster here than from deep in the package)
 
 from . import datasets
 from ._numerics.table import rounded
@@ -27,19 +25,8 @@ from .polynomial import fit_polynomial
 from .result import Fit
 from .simulation import Simulation, simulate
 
-__all__ = [
-    "Fit",
-    "Simulation",
-    "combine",
-    "datasets",
-    "fit_curve",
-    "fit_histogram",
-    "fit_linear",
-    "fit_polynomial",
-    "p_value",
-    "rounded",
-    "simulate",
-]
+__all__ = ["Fit", "Simulation", "combine", "datasets", "fit_curve", "fit_histogram", "fit_linear"]
+__all__ += ["fit_polynomial", "p_value", "rounded", "simulate"]
 
 
 def __getattr__(name: str) -> ModuleType:

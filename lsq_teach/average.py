@@ -1,17 +1,14 @@
 """Combining measurements (chapter 6): the linear problem in which A is a column of ones."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ._numerics.inputs import Array, same_order, vector
-from .basis import Powers
+from ._numerics.design import Powers
+from ._numerics.inputs import Array, Covariance, same_order, vector
 from .linear import LinearFit
 from .whitening import read_errors
 
 
-def combine(
-    y: ArrayLike, *, sigma: ArrayLike | None = None, cov: ArrayLike | None = None
-) -> "Average":
+def combine(y: ArrayLike, *, sigma: ArrayLike | None = None, cov: Covariance = None) -> "Average":
     """Average N measurements of one quantity: λ̂ = Σ wᵢyᵢ, with wᵢ = Σⱼ(V⁻¹)ᵢⱼ / Σₖₗ(V⁻¹)ₖₗ.
 
     `sigma` and `cov` are as in `fit_linear`. Strong correlations can make a weight negative:
@@ -22,16 +19,12 @@ def combine(
     """
     same_order(y=y, sigma=sigma, cov=cov)
     y = vector("y", y)
-    V = read_errors(sigma, cov, len(y))
-    average = Average(Powers(np.zeros(len(y)), 0, V), y, V)
-    average.names = ["λ"]
-    return average
+    ones = Powers(None, 0, read_errors(sigma, cov, len(y)))  # no x, and degree 0
+    return Average(ones, y, "Weighted average", ["λ"])
 
 
 class Average(LinearFit):
     """A `Fit` of one constant."""
-
-    title = "Weighted average"
 
     @property
     def value(self) -> float:
@@ -45,5 +38,5 @@ class Average(LinearFit):
 
     @property
     def weights(self) -> Array:
-        """The weights w, which add up to 1."""
+        """The weights w, which add up to 1. They are the one row of B."""
         return self.B[0]

@@ -1,6 +1,7 @@
 """The `lsq-teach` command."""
 
 import argparse
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -40,8 +41,10 @@ def _open(options: list[str]) -> int:
     if root is None:
         _copy(root := COPY)
     start = f"--LabApp.default_url=/lab/tree/{course.START.as_posix()}"
-    no_news = "--LabApp.news_url=None"  # or a prompt to fetch Jupyter's news covers the page
-    return course.serve(root, ["jupyterlab", start, no_news, *options])
+    # One default of ours, below the user's own: no prompt about Jupyter's news covers the page.
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(course.PACKAGE / "jupyter")]
+    path = os.pathsep.join(filter(None, settings))
+    return course.serve(root, ["jupyterlab", start, *options], JUPYTER_CONFIG_PATH=path)
 
 
 def _run(argv: list[str]) -> int:

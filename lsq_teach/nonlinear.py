@@ -1,18 +1,21 @@
-"""Models that are not linear in their parameters (the end of chapter 2)."""
+"""Models that are not linear in their parameters (section 2.7).
+
+Near a guess θ, a smooth model is λ(θ) + Jδ, with Jᵢⱼ = ∂λᵢ/∂θⱼ. So fit the residuals with J in
+place of A, take the step δ, and repeat. That is the Gauss–Newton method, and U ≈ (JᵀV⁻¹J)⁻¹.
+`minimise` does it with numerical derivatives, and halves any step that overshoots.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ._numerics.inputs import Array, enough_points, finite, require, same_order, vector
-from .derivatives import propagate
-from .minimise import Comparison, minimise
-from .model import Model
-from .result import Batch, Fit
-from .stacked import dot
+from ._numerics.derivatives import propagate
+from ._numerics.inputs import Array, Covariance, curve_data
+from ._numerics.model import Model
+from ._numerics.search import Minimum, minimise
+from .result import Fit
 from .whitening import Errors, read_errors
 
 
@@ -23,11 +26,10 @@ def fit_curve(
     start: ArrayLike,
     *,
     sigma: ArrayLike | None = None,
-    cov: ArrayLike | None = None,
+    cov: Covariance = None,
 ) -> "CurveFit":
     """Fit λ = model(x, θ₀, θ₁, …), by searching from `start` for the nearest minimum of χ².
 
-    The covariance is that of the linearised model, U = (JᵀV⁻¹J)⁻¹ with Jᵢⱼ = ∂λᵢ/∂θⱼ.
     For several predictors, give x a row for each. `sigma` and `cov` are as in `fit_linear`.
 
     >>> def power_law(h, a, b):
@@ -37,49 +39,47 @@ def fit_curve(
     >>> fit.theta.round(2), round(fit.chi2, 2)
     (array([43.76,  0.51]), 3.76)
     """
-    rows = {f"x[{i}]": row for i, row in enumerate(x[:20])} if isinstance(x, tuple | list) else {}
-    same_order(x=x, y=y, sigma=sigma, cov=cov, **rows)
-    x, y, start = finite("x", x), vector("y", y), vector("start", start)
-    if x.ndim != 2 or 1 in x.shape:
-        x = vector("x", x, len(y))
-    elif x.shape[1] != len(y):
-        raise ValueError(f"x has shape {x.shape}: pass one row of {len(y)} values per predictor.")
-    enough_points(len(y), len(start))
-    V = read_errors(sigma, cov, len(y))
-    with np.errstate(all="ignore"):
-        return CurveFit(Model("model", model, x, start), x, y, V, start)
+    x, y, start = curve_data(x, y, start, sigma=sigma, cov=cov)
+    return CurveFit(Model("model", model, x, start), y, read_errors(sigma, cov, len(y)), start)
 
 
-class CurveFit(Fit):
-    """A `Fit` found by iteration."""
+class NonlinearFit(Fit):
+    """A `Fit` that needs a search. The search that found `minimum` does the refitting too."""
 
-    title = "Nonlinear fit"
-    x: Array
+    minimum: Minimum
 
-    def __init__(self, model: Model, x: Array, y: Array, V: Errors, start: Array) -> None:
-        self._model, self._V, self.x, self.names = model, V, x, model.names
-        first = self._expected(start[:, None])[:, 0]
-        require(np.isfinite(first), "model(x, *start)", first, "choose a start where it is finite")
-        end = minimise(self._expected, self._compare, y[:, None], start)
-        theta, root, chi2 = end.single()
-        self._steps, fitted = end.steps, self._expected(end.theta)[:, 0]
-        super().__init__(y, V, theta, root, fitted, chi2, len(y) - len(theta))
+    def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
+        return self.minimum.refit(y, start)
 
-    def _compare(self, y: Array, expected: Array) -> Comparison:
-        r = self._V.whiten(y - expected)
-        return dot(r, r), r, self._V.whiten
+    def profile(self, held: list[int], values: Array) -> Array:
+        return self.minimum.profile(held, values) / self.scale**2
 
-    def _expected(self, theta: Array) -> Array:
-        return self._model(self.x, theta)
+    def model_at(self, x: Array | None) -> tuple[Array, Array]:
+        if x is not None:
+            raise TypeError("This fit predicts only its own data, such as its bins: pass no x.")
+        return propagate(self.expected, self.theta, self.U_root, self.minimum.rounding)
 
-    def _refit(self, y: Array, start: Array) -> Batch:
-        return minimise(self._expected, self._compare, y, start, self._steps).batch()
 
-    def _predict(self, x: Array | None) -> tuple[Array, Array]:
-        x = self.x if x is None else x
-        predictors = self.x.shape[:-1]
-        if x.shape[: len(predictors)] != predictors:
-            raise ValueError(f"x has shape {x.shape}: pass {len(self.x)} rows, one per predictor.")
-        model = partial(self._model, x.reshape(*predictors, -1))
-        value, spread = propagate(model, self.theta, self._steps[:, 0], self._root)
-        return value.reshape(x.shape[len(predictors) :]), spread.reshape(x.shape[len(predictors) :])
+class CurveFit(NonlinearFit):
+    """A `Fit` of any function of x."""
+
+    def __init__(self, model: Model, y: Array, y_errors: Errors, start: Array):
+        self._model = model
+        self.y_errors = y_errors
+        self.minimum = minimise(self, y, start, model, known_errors=not y_errors.from_scatter)
+        super().__init__("Nonlinear fit", model.names, model.x, y, y_errors, **self.minimum.found)
+
+    @property
+    def B(self) -> Array:
+        """UJᵀV⁻¹, which is the B of the linear problem at the minimum."""
+        return self.minimum.U_root @ self.y_errors.weigh(self.minimum.Q()).T
+
+    def expected(self, theta: Array) -> Array:
+        return self._model(self._model.x, theta)
+
+    def model_at(self, x: Array | None) -> tuple[Array, Array]:
+        if x is None:
+            return super().model_at(None)
+        # A model may use the whole of x, as x − x[0] does. `elsewhere` keeps its meaning.
+        curve = partial(self._model.elsewhere, x, self.sigma)
+        return propagate(curve, self.theta, self.U_root, self.minimum.rounding)

@@ -3,6 +3,8 @@
 Each function draws on the Axes `ax`, or on a new figure, and returns the Axes for you to add to.
 """
 
+import os
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
@@ -13,15 +15,16 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from scipy.special import chdtri, gammaln, xlogy
 
-from ._numerics.inputs import Array, finite, vector
+from ._numerics.curves import chi2_density, ellipse
+from ._numerics.inputs import Array, finite, parameter_index
+from ._numerics.special import chdtri
 from .result import Fit
 from .simulation import Simulation
 from .style import DATA, FIT, GUIDE, MARK, METHOD, RC, RIVAL, SIMULATED, THIRD, TRUTH
 
 __all__ = ["DATA", "FIT", "GUIDE", "MARK", "METHOD", "RIVAL", "SIMULATED", "THIRD", "TRUTH"]
-__all__ += ["contour", "data", "ellipse", "fit", "histogram", "parabola", "simulated"]
+__all__ += ["average", "contour", "data", "ellipse", "fit", "histogram", "parabola", "simulated"]
 __all__ += ["chi2_density", "show", "use_style"]
 
 MANY_POINTS = 2000  # beyond this, error bars would only paint over each other
@@ -40,8 +43,9 @@ def use_style() -> None:
 def picture(figure: Figure, description: str) -> None:
     """Display a figure in a notebook, with a description for readers who cannot see it."""
     png = BytesIO()
-    figure.savefig(png, format="png", dpi=120, bbox_inches="tight", metadata={"Software": None})
-    width = int.from_bytes(png.getvalue()[16:20]) * 3 // 4
+    dpi = int(os.environ.get("LSQ_TEACH_DPI", 120))  # `lsq-teach present` asks for more
+    figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight", metadata={"Software": None})
+    width = int.from_bytes(png.getvalue()[16:20]) * 90 // dpi
     bundle = {"image/png": png.getvalue(), "text/plain": description}
     display(bundle, metadata={"image/png": {"alt": description, "width": width}}, raw=True)
 
@@ -60,7 +64,7 @@ def show(description: str) -> None:
 
 
 def _axes(ax: Axes | None) -> Axes:
-    return plt.subplots()[1] if ax is None else ax
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
 def data(
@@ -72,17 +76,21 @@ def data(
     xlabel: str = "x",
     ylabel: str = "y",
     label: str | None = None,
+    sigma_x: ArrayLike | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
 ) -> Axes:
-    """Draw measurements with their error bars.
+    """Draw measurements with their error bars, in x too if given. A scale may be "log".
 
     >>> data([1, 2, 3], [2.0, 4.1, 5.9], 0.2, xlabel="time (s)").get_xlabel()
     'time (s)'
     """
     ax, few = _axes(ax), np.size(y) <= MANY_POINTS
-    bars = sigma if few else None
+    bars = (sigma, sigma_x) if few else ()
     style: Any = {"ms": 6, "lw": 1.5} if np.size(y) < 50 else {"ms": 3, "lw": 0.7, "alpha": 0.5}
-    ax.errorbar(x, y, bars, fmt="o" if few else ",", color=DATA, label=label, **style)
+    ax.errorbar(x, y, *bars, fmt="o" if few else ",", color=DATA, label=label, **style)
     ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.set(**{name: scale for name, scale in [("xscale", xscale), ("yscale", yscale)] if scale})
     return ax
 
 
@@ -94,47 +102,45 @@ def fit(
     xlabel: str | None = None,
     ylabel: str | None = None,
     color: str = FIT,
+    sigma_x: ArrayLike | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
 ) -> Axes:
     """Draw the data and the fit with its ±1σ band. A new figure also gets the pulls, below.
 
-    After `fit_linear`, pass `x` to say where the points lie.
+    After `fit_linear`, pass `x` to say where the points lie. The last options are as in `data`.
+    A histogram's bars are the σ that its method assumes, cut off at zero.
 
     >>> import lsq_teach as lsq
-    >>> ax = fit(lsq.fit_polynomial([1, 2, 3], [2.0, 4.1, 5.9], 1, sigma=0.2))
+    >>> ax = fit(lsq.fit_polynomial([1, 2, 3], [2.0, 4.1, 5.9], 1, sigma=0.2), yscale="log")
     >>> len(ax.figure.axes)
     2
     """
-    below, edges = None, getattr(result, "edges", None)
+    below = None
     if ax is None:
-        _, (ax, below) = plt.subplots(2, sharex=True, height_ratios=[3, 1], figsize=(7.5, 4.4))
-    curve = x is None and result.x is not None and result.x.ndim == 1
-    if edges is not None:
-        edges = _drawable(edges)
-        at = (edges[1:] + edges[:-1]) / 2
-        line, band = result.fitted, result.band()
-        ax.stairs(line + band, edges, baseline=line - band, fill=True, color=color, alpha=0.25)
-        ax.stairs(line, edges, baseline=None, color=color, lw=2, label="fit")
-    else:
-        if curve:
-            at = np.asarray(result.x)
-            grid = np.linspace(at.min(), at.max(), 400)
-            line, band = result.predict(grid), result.band(grid)
-        else:
-            at = np.arange(1.0, len(result.y) + 1) if x is None else vector("x", x, len(result.y))
-            order = np.argsort(at)
-            grid, line, band = at[order], result.fitted[order], result.band()[order]
-            xlabel = xlabel or ("measurement" if x is None else "x")
-            if x is None:
-                ax.locator_params(axis="x", integer=True)
-        ax.fill_between(grid, line - band, line + band, color=color, alpha=0.25, lw=0)
-        ax.plot(grid, line, color=color, label="fit ± 1σ", zorder=3 if len(at) >= 50 else 2)
-    ylabel = ylabel or ("y" if edges is None else "entries per bin")
-    data(at, result.y, result.sigma, ax=ax, xlabel=xlabel or "x", ylabel=ylabel, label="data")
-    ax.legend(loc="best" if len(at) <= MANY_POINTS else "upper left")
+        shape: Any = {"height_ratios": [3, 1], "figsize": (7.5, 4.4), "layout": "constrained"}
+        _, (ax, below) = plt.subplots(2, sharex=True, **shape)
+    shown = result.sketch(x, log=xscale == "log")
+    lower = np.maximum(shown.line - shown.band, shown.floor)
+    ax.fill_between(shown.grid, lower, shown.line + shown.band, color=color, alpha=0.25, lw=0)
+    in_front = len(shown.x) >= 50
+    ax.plot(shown.grid, shown.line, color=color, label="fit ± 1σ", zorder=3 if in_front else 2)
+    bars = np.array([np.minimum(result.sigma, result.y - shown.floor), result.sigma])
+    labels: Any = {"xlabel": xlabel or shown.xlabel, "ylabel": ylabel or shown.ylabel}
+    scales: Any = {"xscale": xscale, "yscale": yscale}
+    data(
+        shown.x, result.y, bars, ax=ax, label=shown.data_label, sigma_x=sigma_x, **labels, **scales
+    )
+    if yscale == "log" and (result.y > 0).any():  # the model's tails must not flatten the data
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], result.y[result.y > 0].min() / 5))
+        ax.set_ylim(top=2 * max((result.y + result.sigma).max(), shown.line.max()))
+    if shown.xlabel == "measurement":
+        ax.locator_params(axis="x", integer=True)
+    ax.legend(loc="best" if len(shown.x) <= MANY_POINTS else "upper left")
     if below is not None:
         below.axhspan(-1, 1, color=GUIDE, alpha=0.15, lw=0)
         below.axhline(0, color=color, lw=1)
-        data(at, result.pulls, ax=below, xlabel=ax.get_xlabel(), ylabel="pull")
+        data(shown.x, result.pulls, ax=below, xlabel=ax.get_xlabel(), ylabel="pull")
         reach = max(2.5, 1.3 * abs(result.pulls).max())
         below.set_ylim(-reach, reach)
         ax.set_xlabel("")
@@ -142,82 +148,107 @@ def fit(
     return ax
 
 
-def _drawable(edges: Array) -> Array:
-    """Give an open-ended bin the typical width of the others."""
-    inner = edges[np.isfinite(edges)]
-    width = np.median(np.diff(inner))
-    return np.clip(edges, inner[0] - width, inner[-1] + width)
+def average(result: Fit, names: Sequence[str], *, ax: Axes | None = None, xlabel: str = "") -> Axes:
+    """Draw each measurement in a row beside its name, with their average below.
+
+    >>> import lsq_teach as lsq
+    >>> ax = average(lsq.combine([1.0, 2.0], sigma=0.5), ["ruler", "laser"])
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['ruler', 'laser', 'average']
+    """
+    N = len(result.y)
+    if len(result.theta) != 1 or np.ptp(result.fitted) > 0:
+        raise ValueError("This fit is not an average: pass the result of combine.")
+    if isinstance(names, str) or len(names) != N:
+        raise ValueError(f"names is {names!r:.60}: pass a list of {N}, one for each measurement.")
+    if ax is None:
+        ax = plt.subplots(figsize=(7.5, 1.4 + 0.36 * N), layout="constrained")[1]
+    value = result.fitted[0]
+    error = result.band()[0]
+    ax.axvspan(value - error, value + error, color=FIT, alpha=0.25, lw=0)
+    ax.axvline(value, color=FIT, lw=1)
+    ax.errorbar(result.y, range(N), xerr=result.sigma, fmt="o", color=DATA, lw=1.5)
+    ax.errorbar(value, N, xerr=error, fmt="s", color=FIT, lw=1.5)
+    ax.set_yticks(range(N + 1), [*map(str, names), "average"], parse_math=False)
+    ax.set(xlabel=xlabel or result.labels[0], ylim=(N + 0.6, -0.6))
+    return ax
 
 
-def _parameters(result: Fit, m: int, name: str) -> None:
-    if len(result.theta) != m:
-        raise ValueError(f"The fit has {len(result.theta)} parameters: a {name} needs exactly {m}.")
-
-
-def parabola(result: Fit, *, ax: Axes | None = None) -> Axes:
-    """Draw χ²(θ) for a one-parameter fit, with χ²min + 1 and the errors that it marks.
+def parabola(result: Fit, parameter: str | int = 0, *, ax: Axes | None = None) -> Axes:
+    """Draw χ² against one parameter, with the others refitted, and mark where it has risen by 1.
 
     >>> import lsq_teach as lsq
     >>> parabola(lsq.combine([1.0, 2.0], sigma=0.5)).get_ylabel()
     'χ²'
     """
-    _parameters(result, 1, "parabola")
-    ax, best, error, least = _axes(ax), result.theta[0], result.errors[0], result.chi2
-    theta = best + error * np.linspace(-2.2, 2.2, 200)
-    ax.plot(theta, result.chi2_at(theta[:, None]), color=FIT)
+    j = parameter_index(parameter, result.labels)
+    best = result.theta[j]
+    least = result.chi2
+    ends = np.array(result.interval(j))
+    closed = np.isfinite(ends)
+    reach = np.where(closed, ends - best, np.array([-3, 3]) * result.errors[j])
+    theta = np.linspace(*(best + 2.2 * reach), 200)
+    ax = _axes(ax)
+    ax.plot(theta, least + result.profile([j], theta[None]), color=FIT)
     ax.axhline(least + 1, color=GUIDE, ls="--", lw=1.2, label="χ²ₘᵢₙ + 1")
-    ax.vlines([best - error, best + error], least - 0.5, least + 1, color=MARK, label="± 1σ")
+    ax.vlines(ends[closed], least - 0.5, least + 1, color=MARK, label="± 1σ")
     ax.plot(best, least, "o", color=FIT)
-    ax.set(xlabel=result.labels[0], ylabel="χ²", ylim=(least - 0.5, least + 4.5))
+    ax.set(xlabel=result.labels[j], ylabel="χ²", ylim=(least - 0.5, least + 4.5))
     ax.legend(loc="upper center")
     return ax
 
 
-def ellipse(centre: ArrayLike, cov: ArrayLike, level: float = 1.0) -> Array:
-    """The two coordinates of the curve (θ − centre)ᵀU⁻¹(θ − centre) = level.
+def contour(
+    result: Fit,
+    parameters: Sequence[str | int] = (0, 1),
+    *,
+    ax: Axes | None = None,
+    levels: tuple[float, ...] = (1.0,),
+) -> Axes:
+    """Draw χ² = χ²min + level for two parameters, with the others refitted.
 
-    >>> x, y = ellipse([0, 0], [[4, 0], [0, 1]])
-    >>> float(x.max().round(2)), float(y.max().round(2))
-    (2.0, 1.0)
-    """
-    angle = np.linspace(0, 2 * np.pi, 121)
-    circle = np.sqrt(level) * np.array([np.cos(angle), np.sin(angle)])
-    return finite("centre", centre)[:, None] + np.linalg.cholesky(finite("cov", cov)) @ circle
-
-
-def contour(result: Fit, *, ax: Axes | None = None, levels: tuple[float, ...] = (1.0,)) -> Axes:
-    """Draw χ² = χ²min + level for a two-parameter fit, with the tangents at θ̂ ± σ.
+    The straight lines are the tangents to χ²min + 1, which are the ends of each `interval`.
 
     >>> import lsq_teach as lsq
     >>> contour(lsq.fit_polynomial([1, 2, 3], [2.0, 4.1, 5.9], 1, sigma=0.2)).get_xlabel()
     'θ₀'
     """
-    _parameters(result, 2, "contour")
-    ax, best, errors, levels = _axes(ax), result.theta, result.errors, tuple(sorted(levels))
-    # A grid along the axes of the ellipse resolves it however thin it is.
-    reach = np.sqrt(levels[-1])
-    u = np.stack(np.meshgrid(*2 * [np.linspace(-3 * reach, 3 * reach, 151)]), axis=-1)
-    theta = best + u @ result._root.T * result._scale
-    rise = np.array([result.chi2_at(row) for row in theta]) - result.chi2
+    pair = [parameter_index(p, result.labels) for p in parameters] if len(result.theta) > 1 else []
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise ValueError(f"A contour needs two different parameters, from {result.labels}.")
+    outside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # only our own figure makes room
+    place: Any = outside if ax is None else {"frameon": True, "framealpha": 0.9}
+    ax = _axes(ax)
+    best = result.theta[pair]
+    x, y, rise = _profile_grid(result, pair, max(levels))
     dashes: list[Any] = ["-", "--", ":", "-."]
-    for level, dash in zip(levels, dashes * len(levels)):
-        ax.contour(theta[..., 0], theta[..., 1], rise, [level], colors=FIT, linestyles=dash)
+    for level, dash in zip(sorted(levels), dashes * len(levels)):
+        ax.contour(x, y, rise, [level], colors=FIT, linestyles=dash)
         ax.plot([], [], color=FIT, ls=dash, label=f"χ²ₘᵢₙ + {level:g}")
-    for sign in (-1, 1):
-        ax.axvline(best[0] + sign * errors[0], color=MARK, lw=1.2)
-        ax.axhline(best[1] + sign * errors[1], color=MARK, lw=1.2)
+    for j, tangent in zip(pair, (ax.axvline, ax.axhline)):
+        for end in filter(np.isfinite, result.interval(j)):
+            tangent(end, color=MARK, lw=1.2)
     ax.plot([], [], color=MARK, lw=1.2, label="± 1σ")
     ax.plot(*best, "o", color=FIT)
-    low, high = best - 1.5 * reach * errors, best + 1.5 * reach * errors
-    ax.set(xlabel=result.labels[0], ylabel=result.labels[1])
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    for values, limit in (x, ax.set_xlim), (y, ax.set_ylim):
+        inside = values[rise <= max(*levels, 1)]
+        limit(inside.min() - np.ptp(inside) / 4, inside.max() + np.ptp(inside) / 4)
+    ax.set(xlabel=result.labels[pair[0]], ylabel=result.labels[pair[1]])
+    ax.legend(**place)
     return ax
 
 
-def chi2_density(z: Array, ndf: int) -> Array:
-    """The χ² pdf, z^(ndf/2 − 1) e^(−z/2) / (2^(ndf/2) Γ(ndf/2))."""
-    return np.exp(xlogy(ndf / 2 - 1, z / 2) - z / 2 - gammaln(ndf / 2)) / 2
+def _profile_grid(result: Fit, pair: list[int], level: float) -> tuple[Array, Array, Array]:
+    """A grid along the axes of the ellipse, which resolves it however thin it is."""
+    axes = np.linalg.qr(result.U_root[pair].T, mode="r").T
+    points = 151 if len(result.theta) == 2 else 51
+    for reach in np.sqrt(max(level, 1)) * np.array([1.5, 3, 6, 12]):  # until the contour is inside
+        u = np.linspace(-reach, reach, points)
+        x, y = result.theta[pair, None, None] + np.tensordot(axes, np.meshgrid(u, u), 1)
+        rise = np.array([result.profile(pair, np.array(row)) for row in zip(x, y)])
+        if not np.any(np.r_[rise[0], rise[-1], rise[:, 0], rise[:, -1]] <= level):
+            break
+    return x, y, rise
 
 
 def histogram(

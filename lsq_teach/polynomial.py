@@ -2,12 +2,10 @@
 
 from numpy.typing import ArrayLike
 
-from ._numerics.inputs import enough_points, same_order, vector, whole_number
-from .basis import Powers
+from ._numerics.design import Powers
+from ._numerics.inputs import Covariance, same_order, vector, whole_number
 from .linear import LinearFit
 from .whitening import read_errors
-
-MAX_DEGREE = 40
 
 
 def fit_polynomial(
@@ -16,7 +14,7 @@ def fit_polynomial(
     degree: int,
     *,
     sigma: ArrayLike | None = None,
-    cov: ArrayLike | None = None,
+    cov: Covariance = None,
 ) -> LinearFit:
     """Fit λ(x) = θ₀ + θ₁x + θ₂x² + …, so that ``theta[j]`` multiplies ``x**j``.
 
@@ -32,11 +30,7 @@ def fit_polynomial(
     """
     same_order(x=x, y=y, sigma=sigma, cov=cov)
     y = vector("y", y)
-    x, degree = vector("x", x, len(y)), whole_number("degree", degree, 0)
-    enough_points(len(y), degree + 1)
-    if degree > MAX_DEGREE:
-        raise ValueError(f"degree is {degree}: powers of x can be told apart up to {MAX_DEGREE}.")
-    V = read_errors(sigma, cov, len(y))
-    fit = LinearFit(Powers(x, degree, V), y, V)
-    fit.x, fit.title = x, f"Polynomial of degree {degree}"
-    return fit
+    x = vector("x", x, len(y))
+    degree = whole_number("degree", degree, 0)
+    design = Powers(x, degree, read_errors(sigma, cov, len(y)))
+    return LinearFit(design, y, f"Polynomial of degree {degree}")

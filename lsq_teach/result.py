@@ -1,94 +1,75 @@
-"""What every fit returns."""
+"""What every fit returns: θ̂, its covariance U (chapter 2), and χ²min (chapter 4).
+
+U is kept as a square root, with U = U_root U_rootᵀ. For a linear fit, that root is R⁻¹.
+"""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._numerics.inputs import Array, finite
-from ._numerics.table import ShownAsTable, Table, probability, rounded, subscript
-from .goodness import tail
-from .whitening import Errors
+from ._numerics import drawing, intervals, sketch, table
+from ._numerics.derivatives import propagate
+from ._numerics.inputs import Array, finite, parameter_index, parameter_rows
+from ._numerics.stacked import dot, lengths
+from .goodness import chi2_tail
+from .whitening import Errors, read_errors
 
 
-class Batch(NamedTuple):
-    """The fits of k experiments. Inside the library, experiments run along the last axis."""
-
-    theta: Array  # (m, k)
-    errors: Array  # (m, k), or (m, 1) if all experiments have the same
-    chi2: Array  # (k,)
-
-
-def lengths(rows: Array) -> Array:
-    """√Σx² along axis 1, without the overflow that squaring would risk in extreme units."""
-    return np.hypot.reduce(rows, axis=1, initial=0.0)
-
-
-class Fit(ShownAsTable, ABC):
+class Fit(table.ShownAsTable, ABC):
     """The result of a fit of m parameters to N measurements. It displays as a table.
 
-    Attributes
-    ----------
-    theta
-        The estimates θ̂, of shape (m,).
-    errors
-        Their standard deviations, √Uⱼⱼ.
-    chi2
-        χ² at the minimum.
-    ndf
-        The number of degrees of freedom.
-    x
-        The fit's own copy of x, or None if it was given none.
-    y
-        The fit's own copy of the measurements.
-    sigma
-        The standard deviation of each y, as given or as estimated.
-    fitted
-        The model at the data, λ(xᵢ; θ̂).
+    `theta` holds the estimates, `errors` their standard deviations, and `fitted` the model at the
+    data. `x`, `y` and `sigma` are its own copy of the data. Set `names` to relabel the parameters.
     """
 
-    title: str
-    x: Array | None = None
-    names: list[str] | None = None
+    B: Any  # how θ̂ responds to y: the matrix ∂θ̂/∂y
 
     def __init__(
-        self, y: Array, V: Errors, theta: Array, root: Array, fitted: Array, chi2: float, ndf: int
-    ) -> None:
-        """`root` is a square root of the covariance of the estimates: U = root rootᵀ."""
-        self._scale = 1.0
-        if V.from_scatter:
-            if ndf == 0:
-                raise ValueError('sigma="scatter" needs more points than parameters: add points.')
-            self._scale, chi2 = np.sqrt(chi2 / ndf), ndf
-        self._V, self._root = V, root
-        self.y, self.theta, self.fitted, self.chi2, self.ndf = y, theta, fitted, float(chi2), ndf
-        self.errors = self._scale * lengths(root)
-
-    @property
-    def sigma(self) -> Array:
-        return self._scale * self._V.sigma
+        self, title: str, names: list[str] | None, x: Array | None, y: Array, y_errors: Errors,
+        *, theta: Array, U_root: Array, fitted: Array, chi2: Any, ndf: int | None = None,
+        notes: tuple[str, ...] = (),
+    ):  # fmt: skip
+        self.title = title
+        self.names = names
+        self.notes = notes
+        self.x = x
+        self.y = y
+        self.y_errors = y_errors
+        self.theta = theta
+        self.fitted = fitted
+        self.ndf = len(y) - len(theta) if ndf is None else ndf
+        self.scale, chi2 = y_errors.rescale(chi2, self.ndf)  # 1, unless σ comes from the scatter
+        self.chi2 = float(chi2)
+        self.sigma = self.scale * y_errors.sigma
+        self.U_root = self.scale * U_root
+        self.errors = lengths(self.U_root)  # the length of row j is √Uⱼⱼ
+        self._directions = U_root
 
     @property
     def labels(self) -> list[str]:
         """The names of the parameters in tables and plots."""
-        return self.names or [f"θ{subscript(j)}" for j in range(len(self.theta))]
+        return self.names or table.default_names(len(self.theta))
 
     @property
     def cov(self) -> Array:
         """The covariance matrix U of the estimates."""
-        return self._scale**2 * self._root @ self._root.T
+        return self.U_root @ self.U_root.T
 
     @property
     def corr(self) -> Array:
         """The correlation coefficients, Uⱼₖ / √(Uⱼⱼ Uₖₖ)."""
-        unit = self._root / lengths(self._root)[:, None]
-        return unit @ unit.T
+        unit_rows = self._directions / lengths(self._directions)[:, None]
+        return unit_rows @ unit_rows.T
 
     @property
     def p_value(self) -> float:
         """The chance of a larger χ² if the model is right. NaN if ndf = 0 or σ is estimated."""
-        return float(tail(self.chi2, self.ndf, self._V.from_scatter))
+        if self.ndf == 0 or self.y_errors.from_scatter:
+            return np.nan
+        return float(chi2_tail(self.ndf, self.chi2))
 
     @property
     def residuals(self) -> Array:
@@ -98,24 +79,42 @@ class Fit(ShownAsTable, ABC):
     @property
     def pulls(self) -> Array:
         """(yᵢ − λᵢ) / σᵢ. Their squares add up to χ² if the errors are independent."""
-        return np.divide(self.residuals, self.sigma, np.zeros_like(self.y), where=self.sigma > 0)
+        return self.residuals / np.where(self.sigma > 0, self.sigma, np.inf)
+
+    @property
+    def budget(self) -> dict[str, Array]:
+        """The errors that each named source Vₖ of `cov` causes, √diag(BVₖBᵀ), or else the total."""
+        if not self.y_errors.sources:
+            return {"total": self.errors}
+        B = self.B
+        sources = self.y_errors.sources.items()
+        return {name: np.sqrt(abs(np.diag(B @ V @ B.T))) for name, V in sources}
 
     def predict(self, x: ArrayLike | None = None) -> Any:
         """The fitted model λ(x; θ̂), by default at the data. After `fit_linear`, pass rows of A."""
-        return self._predict(None if x is None else finite("x", x))[0][()]
+        return self.fitted.copy() if x is None else self.model_at(finite("x", x))[0][()]
 
     def band(self, x: ArrayLike | None = None) -> Any:
         """The standard deviation of `predict(x)`: √(aᵀUa), with aⱼ = ∂λ/∂θⱼ."""
-        return self._scale * self._predict(None if x is None else finite("x", x))[1][()]
+        return self.model_at(None if x is None else finite("x", x))[1][()]
+
+    def derived(self, f: Callable[..., Any]) -> tuple[Any, Any]:
+        """The value of f(θ̂₀, θ̂₁, …), and its error √(aᵀUa), with aⱼ = ∂f/∂θⱼ."""
+        return propagate(lambda theta: finite("f(*theta)", f(*theta)), self.theta, self.U_root)
 
     def chi2_at(self, theta: ArrayLike) -> Any:
         """χ² at other parameters. An array of shape (..., m) gives one value for each row."""
-        theta, m = np.atleast_1d(finite("theta", theta)), len(self.theta)
-        if theta.shape[-1] != m:
-            raise ValueError(f"theta has shape {theta.shape}: its last axis must have length {m}.")
+        rows, shape = parameter_rows(theta, len(self.theta))
         with np.errstate(all="ignore"):
-            chi2 = self._chi2(self._expected(theta.reshape(-1, m).T)) / self._scale**2
-        return chi2.reshape(theta.shape[:-1])[()]
+            chi2 = self.compare(self.y[:, None], self.expected(rows.T))[0] / self.scale**2
+        return chi2.reshape(shape)[()]
+
+    def interval(self, parameter: str | int, delta_chi2: float = 1.0) -> tuple[float, float]:
+        """The two values of a parameter at which χ², with the others refitted, has risen so far.
+
+        An end that χ² never reaches is infinite, and a warning says why.
+        """
+        return intervals.both_ends(self, parameter_index(parameter, self.labels), delta_chi2)
 
     def plot(self, **options: Any) -> Any:
         """Draw the data, the fit with its band, and the pulls: see `plots.fit`."""
@@ -123,37 +122,41 @@ class Fit(ShownAsTable, ABC):
 
         return plots.fit(self, **options)
 
-    def _chi2(self, expected: Array) -> Array:
-        return np.sum(self._V.whiten(self.y[:, None] - expected) ** 2, axis=0)
+    # A kind of fit supplies the next four methods. Arrays may have a last axis of experiments.
 
     @abstractmethod
-    def _expected(self, theta: Array) -> Array:
-        """The model at the data, (N, k), for parameters of shape (m, k)."""
+    def expected(self, theta: Array) -> Array:
+        """λ at the data, for these parameters."""
 
     @abstractmethod
-    def _predict(self, x: Array | None) -> tuple[Array, Array]:
-        """The model at x and its standard deviation, before any scaling by the scatter."""
+    def model_at(self, x: Array | None) -> tuple[Array, Array]:
+        """The fitted λ and its standard deviation, at x or else at the data."""
 
     @abstractmethod
-    def _refit(self, y: Array, start: Array) -> Batch:
-        """The same fit to each column of y, with NaN for those that fail."""
+    def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
+        """θ̂, its errors and χ²min for each column of y, with NaN where the fit fails."""
 
-    def _table(self) -> Table:
-        m = len(self.theta)
-        rows = [["", "estimate"]]
-        rows += [[n, rounded(t, e)] for n, t, e in zip(self.labels, self.theta, self.errors)]
-        if 1 < m <= 6:
-            rows[0] += [f"r with {name}" for name in self.labels]
-            for row, correlations in zip(rows[1:], self.corr):
-                row += [f"{r:z.{4 if 0.995 < abs(r) < 1 - 1e-14 else 2}f}" for r in correlations]
-        note = f"χ² = {self.chi2:.2f}, ndf = {self.ndf}, "
-        if self._V.from_scatter:
-            note = f"σ = {self._scale:.3g} from the scatter, ndf = {self.ndf}, "
-            note += "no P-value: σ was chosen to make χ² = ndf"
-            if self._scale <= 1e-14 * abs(self.y).max():
-                note += ". The data do not scatter at all, so pass their resolution as sigma"
-        elif self.ndf == 0:
-            note += "no P-value: the model can match any data"
-        else:
-            note += f"P = {probability(self.p_value)}".replace("= <", "<")
-        return Table(self.title, rows, [note])
+    @abstractmethod
+    def profile(self, held: list[int], values: Array) -> Array:
+        """The rise of χ² when some parameters are held at these values, and the rest refitted."""
+
+    # It replaces the last three if its data are not points with error bars.
+
+    def compare(self, y: Array, expected: Array) -> tuple[Any, Array, Callable[[Array], Array]]:
+        """χ², the whitened residuals, and the function that whitens a change of λ."""
+        white = self.y_errors.whiten(y - expected)
+        return dot(white, white), white, self.y_errors.whiten
+
+    def experiment(self, theta: Array, truth: Any, sigma: Any, cov: Any, noise: Any) -> Any:
+        """A function draw(rng, k) that makes k new data sets y = λ + Lz, as columns."""
+        mean = self.expected(theta) if truth is None else truth
+        if sigma is None and cov is None:
+            return drawing.measurements(mean, self.y_errors, self.scale, noise)
+        return drawing.measurements(mean, read_errors(sigma, cov, len(mean)), None, noise)
+
+    def sketch(self, x: Any, log: bool) -> sketch.Sketch:
+        """What a plot of this fit should show."""
+        return sketch.of_points(self, x, log)
+
+    def _table(self) -> table.Table:
+        return table.of_fit(self)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from cycler import cycler
-
 DATA = "#222222"  # measurements
 FIT = "#0072B2"  # the least-squares fit, and whatever comes from it
 RIVAL = "#D55E00"  # another method or model, set against the fit
@@ -26,7 +24,7 @@ RC: Any = {
     "axes.titlesize": 13,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=[FIT, RIVAL, THIRD, TRUTH, MARK, GUIDE]),
+    "axes.prop_cycle": f"cycler(color={[FIT, RIVAL, THIRD, TRUTH, MARK, GUIDE]})",
     "legend.fontsize": 12,
     "legend.frameon": False,
     "lines.linewidth": 2,

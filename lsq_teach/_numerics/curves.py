@@ -1,4 +1,4 @@
-"""Curves that both the plots and the demos draw."""
+"""Two curves that the plots and the demos both draw."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,14 +1,16 @@
 """Step one of every fit: turn what the caller passed into clean arrays, or say what is wrong."""
 
-import re
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .numerals import culprit
+
 Array = NDArray[np.float64]
-_NUMERAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+Covariance = ArrayLike | Mapping[str, ArrayLike] | None
 
 
 def require(good: Any, name: str, values: NDArray, remedy: str) -> None:
@@ -21,6 +23,8 @@ def require(good: Any, name: str, values: NDArray, remedy: str) -> None:
 
 def numbers(name: str, value: Any) -> Array:
     """A private float64 copy of `value`, of any shape. It may hold NaN or infinity."""
+    if type(value) is np.ndarray and value.dtype.kind == "f":
+        return value.astype(np.float64)
     if np.ma.is_masked(value):
         hidden = np.argwhere(np.ma.getmaskarray(value))[0].tolist()
         raise ValueError(f"{name}{hidden} is under a mask: remove masked points from every array.")
@@ -43,17 +47,14 @@ def _refuse_other_than_numbers(name: str, value: Any, raw: NDArray) -> None:
     if raw.dtype.kind in "mM":
         raise TypeError(f"{name} holds dates or durations: pass numbers, such as seconds elapsed.")
     entries = np.asarray(value, dtype=object)
-    # A single bad entry turns a whole column of a file into text, so name that one first.
     wrong = [(i, entry) for i, entry in np.ndenumerate(entries) if not isinstance(entry, Real)]
     if wrong:
-        index, entry = min(wrong, key=lambda item: bool(_NUMERAL.fullmatch(str(item[1]))))
+        position, remedy = culprit([entry for _, entry in wrong])
+        index, entry = wrong[position]
         where = f"{name}{list(index)}" if index else name
-        remedy = "pass real numbers, in a list or an array"
-        if isinstance(entry, str):
-            entry, remedy = str(entry), "convert text to numbers"
-            if "," in entry:
-                remedy += ', and change the decimal comma to a point (decimal="," in read_csv)'
-        raise TypeError(f"{where} is {entry!r:.60}: {remedy}.")
+        raise TypeError(
+            f"{where} is {str(entry) if isinstance(entry, str) else entry!r:.60}: {remedy}."
+        )
 
 
 def finite(name: str, value: ArrayLike) -> Array:
@@ -93,9 +94,12 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 def same_order(**columns: Any) -> None:
     """Refuse pandas objects whose labels differ, because a fit pairs values by position."""
-    labels = [(name, c.index) for name, c in columns.items() if hasattr(c, "iloc")]
-    if hasattr(columns.get("cov"), "columns") and set(columns["cov"]) == set(columns["cov"].index):
-        labels.append(("the columns of cov", columns["cov"].columns))
+    cov = columns.pop("cov", None)
+    matrices = {f"cov[{k!r}]": V for k, V in cov.items()} if isinstance(cov, dict) else {"cov": cov}
+    labels = [(name, c.index) for name, c in (columns | matrices).items() if hasattr(c, "iloc")]
+    for name, V in matrices.items():
+        if hasattr(V, "columns") and set(V) == set(V.index):
+            labels.append((f"the columns of {name}", V.columns))
     for name, index in labels[1:]:
         if len(index) == len(labels[0][1]) and not index.equals(labels[0][1]):
             raise ValueError(
@@ -111,3 +115,48 @@ def enough_points(points: int, parameters: int) -> None:
             f"The data cannot determine {parameters} parameters from {points} independent "
             "values: use fewer parameters (a lower degree) or more data."
         )
+
+
+def design_matrix(A: ArrayLike, N: int) -> Array:
+    """A matrix with N rows, or a single column."""
+    A = finite("A", A)
+    if A.ndim not in (1, 2) or len(A) != N or A.size == 0:
+        raise ValueError(
+            f"A has shape {A.shape}: it needs a row for each of the {N} points and a column "
+            "for each parameter. Build it with np.column_stack."
+        )
+    return A
+
+
+def curve_data(x: Any, y: Any, start: Any, **errors: Any) -> tuple[Array, Array, Array]:
+    """The arguments of `fit_curve`, where x may have a row for each predictor."""
+    rows = {f"x[{i}]": row for i, row in enumerate(x[:20])} if isinstance(x, tuple | list) else {}
+    same_order(x=x, y=y, **errors, **rows)
+    x = finite("x", x)
+    y = vector("y", y)
+    if x.shape[-1:] != y.shape or (x.ndim > 1 and 1 in x.shape) or x.ndim > 2:
+        if x.ndim == 2 and 1 not in x.shape:
+            raise ValueError(
+                f"x has shape {x.shape}: pass one row of {len(y)} values per predictor."
+            )
+        x = vector("x", x, len(y))
+    start = vector("start", start)
+    enough_points(len(y), len(start))
+    return x, y, start
+
+
+def parameter_rows(theta: ArrayLike, m: int) -> tuple[Array, tuple[int, ...]]:
+    """Sets of m parameters as the rows of a matrix, and the shape that they came in."""
+    theta = np.atleast_1d(finite("theta", theta))
+    if theta.shape[-1] != m:
+        raise ValueError(f"theta has shape {theta.shape}: its last axis must have length {m}.")
+    return theta.reshape(-1, m), theta.shape[:-1]
+
+
+def parameter_index(parameter: Any, labels: list[str]) -> int:
+    """The position of a parameter that is given by its name or by its position."""
+    if isinstance(parameter, str) and labels.count(parameter) == 1:
+        return labels.index(parameter)
+    if isinstance(parameter, int | np.integer) and -len(labels) <= parameter < len(labels):
+        return int(parameter) % len(labels)
+    raise ValueError(f"There is no parameter {parameter!r}: pass one of {labels}, or its index.")

@@ -13,3 +13,10 @@ def least_squares(*arguments: Any, **options: Any) -> Any:
     from scipy.optimize import least_squares
 
     return least_squares(*arguments, **options)
+
+
+def minimize(*arguments: Any, **options: Any) -> Any:
+    """scipy's search that needs no derivatives."""
+    from scipy.optimize import minimize
+
+    return minimize(*arguments, **options)

@@ -1,8 +1,11 @@
-"""Numbers rounded to their errors, and tables of them as text and as HTML."""
+"""Numbers rounded to their errors, and tables of them as text, HTML and LaTeX."""
 
 import math
+import re
+import unicodedata
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -10,6 +13,11 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 def subscript(index: int) -> str:
     """The digits of `index`, lowered."""
     return str(index).translate(_SUBSCRIPTS)
+
+
+def default_names(m: int) -> list[str]:
+    """θ₀, θ₁, …"""
+    return [f"θ{subscript(j)}" for j in range(m)]
 
 
 def rounded(value: float, error: float, digits: int = 2) -> str:
@@ -42,6 +50,31 @@ def probability(P: float) -> str:
     return f"{P:.3f}" if P >= 0.01 else f"{P:.2g}"
 
 
+_LATEX = {sign: "\\" + sign for sign in "#$%&_{}"} | {sign: f"${sign}$" for sign in "<>|*["}
+_LATEX |= {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "±": r"$\pm$", "−": "$-$"}
+
+
+def _latex_letter(letter: str) -> str:
+    if letter in _LATEX:
+        return _LATEX[letter]
+    plain = unicodedata.normalize("NFKC", letter)
+    for kind, command in ("<sub>", "subscript"), ("<super>", "superscript"):
+        if unicodedata.decomposition(letter).startswith(kind):
+            return f"\\text{command}{{{_latex(plain)}}}"
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(plain[0], ""))
+    if greek and (greek[1] == "SMALL" or plain in "ΓΔΘΛΞΠΣΥΦΨΩ"):
+        name = greek[2].replace("LAMDA", "LAMBDA")
+        return f"$\\{name.lower() if greek[1] == 'SMALL' else name.title()}$"
+    return letter
+
+
+def _latex(text: str) -> str:
+    """Text that stays text in LaTeX, with proper Greek letters, minus signs and powers of ten."""
+    text = re.sub(r"(?<![\w])-(?=\d)", "−", text)
+    text = "".join(map(_latex_letter, text))
+    return re.sub(r"(\b[\d.]+|\d\))e\+?(-?)0?(\d+)\b", r"\1$\\times 10^{\2\3}$", text)
+
+
 @dataclass(frozen=True)
 class Table:
     """A title, rows of equal length whose first is the header, and lines of text below."""
@@ -67,6 +100,53 @@ class Table:
             f"</table>{'<br>'.join(map(escape, self.notes))}</div>"
         )
 
+    def latex(self) -> str:
+        header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in self.rows)
+        width = len(self.rows[0])
+        notes = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(note)}}} \\" for note in self.notes]
+        begin = rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}"
+        return "\n".join([begin, header, r"\hline", *body, r"\hline", *notes, r"\end{tabular}"])
+
+
+def of_fit(fit: Any) -> Table:
+    """The estimates, their correlations if there are few, and χ²."""
+    rows = [["", "estimate"]]
+    rows += [[name, rounded(t, e)] for name, t, e in zip(fit.labels, fit.theta, fit.errors)]
+    if 1 < len(fit.theta) <= 6:
+        rows[0] += [f"r with {name}" for name in fit.labels]
+        for row, correlations in zip(rows[1:], fit.corr):
+            row += [f"{r:z.{4 if 0.995 < abs(r) < 1 - 1e-14 else 2}f}" for r in correlations]
+    note = f"χ² = {fit.chi2:.2f}, ndf = {fit.ndf}, "
+    if fit.y_errors.from_scatter:
+        note = f"σ = {fit.scale:.3g} from the scatter, ndf = {fit.ndf}, "
+        note += "no P-value: σ was chosen to make χ² = ndf"
+        if fit.scale <= 1e-14 * abs(fit.y).max():
+            note += ". The data do not scatter at all, so pass their resolution as sigma"
+    elif fit.ndf == 0:
+        note += "no P-value: the model can match any data"
+    else:
+        note += f"P = {probability(fit.p_value)}".replace("= <", "<")
+    return Table(fit.title, rows, [note, *fit.notes])
+
+
+def of_simulation(runs: Any) -> Table:
+    """How the estimates scatter, beside the errors that the experiments report."""
+    good = ~runs.failed
+    count = good.sum()
+    rows = [["", "mean", "spread", "mean reported error"]]
+    notes = []
+    if count > 1:
+        for name, theta, errors in zip(runs.fit.labels, runs.theta[good].T, runs.errors[good].T):
+            spread = theta.std(ddof=1)
+            mean = rounded(theta.mean(), spread / count**0.5)
+            rows.append([name, mean, f"{spread:.3g}", f"{errors.mean():.3g}"])
+        notes.append(f"mean χ² = {runs.chi2[good].mean():.2f}, ndf = {runs.fit.ndf}")
+    if count < len(good):
+        notes.append(
+            f"{len(good) - count} of {len(good)} fits failed or are undefined: they hold NaN"
+        )
+    return Table(f"{len(good)} simulated experiments", rows, notes)
+
 
 class ShownAsTable:
     """Makes `print` and Jupyter show an object's table."""
@@ -79,3 +159,7 @@ class ShownAsTable:
 
     def _repr_html_(self) -> str:
         return self._table().html()
+
+    def to_latex(self) -> str:
+        """The table as a LaTeX tabular, which needs no package."""
+        return self._table().latex()

@@ -54,8 +54,6 @@ def test_the_parabola_and_the_pdf():
     assert_allclose(chi2, 45.5414 + ((theta - 2.66180) / 0.12942) ** 2, atol=1e-3)
     z, density = lsq.simulate(LINE, seed=1).plot().lines[0].get_data()
     assert_allclose(density, stats.chi2.pdf(z, 3))
-    with pytest.raises(ValueError, match="needs exactly 1"):
-        plots.parabola(LINE)
 
 
 def test_importing_the_library_loads_only_the_core():

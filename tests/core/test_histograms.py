@@ -136,7 +136,7 @@ def test_a_spike_on_a_sloping_background_is_never_missed(width):
         ({"pdf": lambda x, a: np.exp(-a * x) * (x < 2)}, r"counts\[2\].*expects nothing"),
         ({"pdf": lambda x, a, b: b * np.exp(-a * x), "start": [1, 1]}, "cannot determine"),
         ({"counts": [90, 10, 0], "pdf": lambda x, a: 1 - a * x, "start": [0.1]}, "edge of where"),
-        ({"counts": [90, 0, 0]}, "better start"),
+        ({"counts": [90, 0, 0]}, "cannot determine rate.*no minimum"),
     ],
 )
 def test_refusals(change, message):

@@ -95,7 +95,7 @@ def test_chunks_change_nothing_and_bound_the_memory():
 
 def test_a_long_run_shows_progress(monkeypatch, capsys):
     clock = iter(range(0, 10_000, 2))
-    monkeypatch.setattr(simulation.time, "monotonic", lambda: next(clock))
+    monkeypatch.setattr("lsq_teach._numerics.drawing.time.monotonic", lambda: next(clock))
     lsq.simulate(LINE, 100_000)
     assert capsys.readouterr().err.endswith("100,000 of 100,000\n")
 
