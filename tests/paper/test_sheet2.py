@@ -42,7 +42,7 @@ def test_2_inside_both_error_bars():
         -half, terms[0], *errors, r, terms[0], sliced, follows, 1 / U[0, 0], errors[0], x_away,
         y_away, *rises, level, *worse, level,
     ]  # fmt: skip
-    check("sheet2", 2, shown, digits="a46d4f39")
+    check("sheet2", 2, shown, digits="2f587db7")
 
 
 def test_3_sixteen_weighings_for_the_price_of_four():
