@@ -208,7 +208,7 @@ class Function(Number):
             raise Unreadable(f"Pass the function itself, as {self.name} with no brackets after it.")
         if not any(answer["results"]):
             raise Unreadable(
-                "Your function returns nothing. End it with `return` and the result: printing "
+                "Your function returns nothing. End it with a return statement: printing "
                 "the result, or storing it in a variable, does not hand it back."
             )
         pairs = zip(answer["results"], target["results"], strict=True)

@@ -72,7 +72,7 @@ def test_a_function_with_no_return_is_told_so_unless_it_is_blank(ps):
     assert ps.check("error_band", blank).state == "not attempted"
     for function in forgetful, lambda x, U: print(band(x, U)):
         verdict = ps.check("error_band", function)
-        assert verdict.state == "not yet right" and "`return`" in verdict.message
+        assert verdict.state == "not yet right" and "return statement" in verdict.message
 
 
 def test_an_exception_is_shown_with_its_line(ps):
