@@ -77,6 +77,8 @@ class Section:
 
 def sections(path: Path) -> list[Section]:
     """A notebook's sections. A SetError if a question and a solution have run together."""
+    if not path.exists():
+        raise SetError(f"{path.parent} has no {path.name}: name it as the question file is named.")
     found = [Section("the top")]
     for cell in read_notebook(path)["cells"]:
         text = "" if is_code(cell) else cell["source"].strip()

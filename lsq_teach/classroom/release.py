@@ -44,6 +44,8 @@ def _refuse_other_files(definition: Definition, out: Path, ours: set[Path]) -> N
     home = definition.file.parent
     if out.resolve() == home or out.resolve().is_relative_to(home / FILES):
         raise ValueError(f"{out} is part of the set itself. Give --out a folder of its own.")
+    if out.is_file():
+        raise ValueError(f"{out} is a file. Give --out a folder.")
     for path in out.rglob("*"):
         if path.is_dir() or path.name in (".DS_Store", "Thumbs.db"):
             continue
