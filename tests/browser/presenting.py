@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from lab import free_port
 
-# Every formula is set, every output is drawn, and every demo shows its numbers.
+# Every formula is set, every output is drawn, and every demo has replaced its still picture.
 READY = """() => !document.getElementById('waiting')
-    && [...document.querySelectorAll('.body .output')].every(node => node.offsetHeight)
-    && [...document.querySelectorAll('.lsq-demo')].every(d => d.querySelector('.lsq-readout'))
+    && [...document.querySelectorAll('.body .output')].every(
+        node => node.querySelector('.lsq-still') ? !node.offsetHeight : node.offsetHeight)
     && ![...document.querySelectorAll('.slides .jp-MarkdownOutput')].some(
         node => /\\$[^$]+\\$/.test(node.textContent))
     && document.fonts.status == 'loaded'"""

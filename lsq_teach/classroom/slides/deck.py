@@ -72,17 +72,11 @@ def slides(cells: list[NotebookNode], everything: bool = False) -> list[Slide]:
     return [slide for slide in shown if everything or not slide.extra]
 
 
-def outputs(cell: NotebookNode) -> list[NotebookNode]:
-    """A cell's outputs, without the still picture that follows a demo."""
-    after_widget = [False, *(WIDGET in output.get("data", {}) for output in cell.outputs)]
-    is_demo = "demos." in cell.source
-    return [out for out, still in zip(cell.outputs, after_widget) if not (still and is_demo)]
-
-
 def shows_code(cell: NotebookNode) -> bool:
     """Code that only draws is hidden, unless a tag says otherwise."""
     tags = cell.metadata.get("tags", [])
-    only_draws = cell.outputs and all(map(_is_drawing, cell.outputs))
+    is_demo = any(WIDGET in output.get("data", {}) for output in cell.outputs)
+    only_draws = is_demo or (cell.outputs and all(map(_is_drawing, cell.outputs)))
     return "show-code" in tags or not (only_draws or "hide-input" in tags or "output-only" in tags)
 
 
@@ -110,7 +104,7 @@ def _lines(cell: NotebookNode) -> int:
     """Roughly how many lines of a slide a cell takes."""
     texts = [cell.source] if cell.cell_type != "code" or shows_code(cell) else []
     drawings = 0
-    for output in outputs(cell) if cell.cell_type == "code" else []:
+    for output in cell.get("outputs", []):
         if _is_drawing(output):
             drawings += 1
         else:

@@ -41,7 +41,6 @@ class Slides(Voila):
         config.VoilaExecutor.coalesce_streams = True
         config.VoilaExporter.filters = {
             "slides": partial(deck.slides, everything=self.everything),
-            "outputs": deck.outputs,
             "shows_code": deck.shows_code,
         }
         self.update_config(config)

@@ -3,21 +3,14 @@
 const LARGEST_TEXT = 26;
 const CAPTION = 21; // the largest text beside a picture or a demo
 const SMALLEST_TEXT = 12; // a slide that needs less scrolls
-const SMALLEST_DRAWING = 0.55; // of the slide's width, before the text starts to shrink
 const WIDE = ".code pre, .printed, mjx-container[display] > mjx-math";
 
-// The largest value from low to high, to within `step`, at which the body holds its contents.
-function largest(body, property, low, high, step) {
-  const fits = (value) => {
+// Lower a size of slides.css, from `high` to `low` at most, until the body holds its contents.
+function shrink(body, property, high, low, step) {
+  for (let value = high; value >= low; value -= step) {
     body.style.setProperty(property, value);
-    return body.scrollHeight <= body.clientHeight && body.scrollWidth <= body.clientWidth;
-  };
-  if (fits(high)) return;
-  while (high - low > step) {
-    const middle = (low + high) / 2;
-    fits(middle) ? (low = middle) : (high = middle);
+    if (body.scrollHeight <= body.clientHeight && body.scrollWidth <= body.clientWidth) return;
   }
-  fits(low);
 }
 
 // A long formula or line of code gets smaller letters of its own, and the rest keeps its size.
@@ -29,11 +22,11 @@ function narrow(node, room) {
 
 export function fit(slide) {
   const body = slide.querySelector(".body");
-  const drawn = body.querySelector(".picture, .lsq-demo");
+  const drawn = body.querySelector(".picture, .lsq-demo, .lsq-still");
   for (const node of body.querySelectorAll(WIDE)) narrow(node, body.clientWidth - 30);
-  body.style.setProperty("--drawing", SMALLEST_DRAWING);
-  body.style.setProperty("--controls", 15);
-  largest(body, "--text", SMALLEST_TEXT, drawn ? CAPTION : LARGEST_TEXT, 0.5);
-  if (drawn) largest(body, "--drawing", 0.3, 1, 0.01);
-  if (drawn?.matches(".lsq-demo")) largest(body, "--controls", 15, 19, 1);
+  body.style.cssText = "--reserved: 280px"; // for each drawing, while the text is fitted
+  shrink(body, "--text", drawn ? CAPTION : LARGEST_TEXT, SMALLEST_TEXT, 0.5);
+  body.style.removeProperty("--reserved");
+  if (drawn) shrink(body, "--drawing", 100, 30, 2);
+  if (body.querySelector(".lsq-demo")) shrink(body, "--controls", 19, 15, 1);
 }
