@@ -36,7 +36,7 @@ SEEN = """async () => {
         margin: Math.max(...[box.left, box.top, innerWidth - box.right, innerHeight - box.bottom]
             .map(Math.abs)),
         letters: parseFloat(getComputedStyle(body).fontSize) / slide.offsetHeight,
-        demo: demo && Math.max(demo.width / room.width, demo.height / room.height),
+        demo: demo && Math.max(demo.width / room.width, (demo.bottom - room.top) / room.height),
         errors: body.querySelectorAll('.error, mjx-merror').length,
     };
 }"""
