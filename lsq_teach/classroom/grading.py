@@ -97,8 +97,9 @@ def grade(
     if student and (source.is_dir() or not NOTEBOOK.search(source.name)):
         raise ValueError(f"--student goes with one notebook, and {source} is not one.")
     with find(source) as sources:
-        sandbox = Sandbox(limits, [source, out, *assignment.private])
+        Sandbox(limits, [])  # if nothing can be run here, say so before anything is written
         with alone_in(out):
+            sandbox = Sandbox(limits, [source, out, *assignment.private])
             migration.upgrade(out)
             store = Store(out, assignment.blank)
             files = (

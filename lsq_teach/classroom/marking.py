@@ -145,7 +145,7 @@ class Marking:
                     if name in answers
                 ]
             except Exception as error:
-                result.notes.append(f"the check of {name} failed ({_clean(repr(error), 100)})")
+                result.notes.append(f"the check of {name} failed ({_clean(error, 200)})")
                 continue
             if not verdicts:
                 continue

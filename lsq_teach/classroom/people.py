@@ -39,8 +39,9 @@ class Person:
 
     @property
     def claim(self) -> lms.Claim | None:
-        """What their learning system calls them: by name, once a download has revealed it."""
-        return min(self.claims.values(), key=lambda c: (c.blind, not c.feedback, c), default=None)
+        """What their learning system says of their newest upload, by name if it ever gave one."""
+        claims = self.claims.values()
+        return min(claims, key=lambda c: (c.blind, -int(c.upload or 0), c), default=None)
 
     @property
     def owner(self) -> str:

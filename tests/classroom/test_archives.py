@@ -1,64 +1,21 @@
+"""Zips, folders and single files, as systems and people make them."""
+
 import io
+import struct
 import zipfile
+import zlib
 
 import pytest
-from handing_in import BLANK, as_bytes, grade, hand_in, notebook
+from handing_in import as_bytes, grade, hand_in, notebook, table, zipped
 
 from lsq_teach.classroom import submissions
 from lsq_teach.cli import main
 
-HALF = notebook("jane", pivot="")
+pytestmark = pytest.mark.usefixtures("unrun")
 
 
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, as_bytes(content))
-    return buffer.getvalue()
-
-
-def test_moodle_and_canvas(tmp_path):
-    files = {
-        "José Núñez_101_assignsubmission_file_/ps3.ipynb": HALF,
-        "José Núñez_101_assignsubmission_file_/ps3 (1).ipynb": notebook("jose"),
-        "José Núñez_101_assignsubmission_file_/ps3 (2).ipynb": BLANK,
-        "José Núñez_101_assignsubmission_file_/ps3.pdf": b"%PDF",
-        "__MACOSX/José Núñez_101_assignsubmission_file_/._ps3.ipynb": b"\0",
-        "Li Wei_102_assignsubmission_file/work.zip": zipped({"a/ps3.ipynb": notebook("li")}),
-        "doejane_LATE_55_9002_final.ipynb": notebook("jane"),
-        "doejane_55_9001_ps3-3.ipynb": HALF,
-        ".DS_Store": b"",
-    }
-    rows = grade(hand_in(tmp_path, {"all.zip": zipped(files)}) / "all.zip", tmp_path / "out")
-    scores = {name: row["score"] for name, row in rows.items()}
-    assert scores == {"José Núñez": "2", "Li Wei": "2", "doejane": "2"}
-    assert "marked ps3 (1).ipynb" in rows["José Núñez"]["status"]
-    assert "an earlier version" in rows["doejane"]["status"]
-
-
-@pytest.mark.parametrize(
-    ("paths", "names"),
-    [
-        (
-            ["ann/ps3.ipynb", "ann/plot.png", "bo/ps3-1.ipynb", "cy/photo.jpg"],
-            ["ann", "bo", "cy/photo"],
-        ),
-        (["class/ann.ipynb", "class/ann.pdf", "class/bo.ipynb.txt"], ["ann", "bo"]),
-        (["class/ann/ps3.ipynb", "class/bo/ps3.ipynb"], ["ann", "bo"]),
-        (["ann/ps3/ps3.ipynb", "bo/exercises/ps3/ps3.ipynb"], ["ann", "bo"]),
-        (["class/ps3.ipynb", "class/ps3-1.ipynb"], ["ps3", "ps3-1"]),
-        (["a/ann.ipynb", "a/bo.ipynb", "b/ann.ipynb"], ["a/ann", "a/bo", "b/ann"]),
-        (
-            ["Al Roy_1_assignsubmission_file_a.ipynb", "Al Roy_2_assignsubmission_file_a.ipynb"],
-            ["Al Roy"] * 2,
-        ),
-    ],
-)
-def test_who_is_who(tmp_path, paths, names):
-    hand_in(tmp_path, {"all.zip": zipped(dict.fromkeys(paths, b""))})
-    with submissions.find(tmp_path / "all.zip", tmp_path / "out") as found:
-        assert [submission.name for submission in found] == names
+def grade_zip(folder, content):
+    return grade(hand_in(folder, {"all.zip": content}) / "all.zip", folder / "out")
 
 
 @pytest.mark.parametrize(
@@ -82,17 +39,70 @@ def test_bad_zips_are_refused(tmp_path, capsys, monkeypatch, content, message):
     assert [path.name for path in tmp_path.iterdir()] == ["all.zip"]
 
 
-def test_names_that_only_look_like_canvas_do_not_merge_two_people(tmp_path):
-    files = {f"lab_2027_01_{name}.ipynb": notebook(name) for name in ("ann", "bo")}
-    rows = grade(hand_in(tmp_path / "in", files), tmp_path / "out")
-    assert {name: row["score"] for name, row in rows.items()} == {
-        "lab_2027_01_ann": "2",
-        "lab_2027_01_bo": "2",
+def test_a_students_bad_zip_costs_only_that_student(tmp_path):
+    files = {
+        "ann.zip": b"cut off",
+        "bo.zip": zipped({"../a.ipynb": b""}),
+        "cy.ipynb": notebook("cy"),
     }
+    rows = grade_zip(tmp_path, zipped(files | {"di.zip": zipped({"di.docx": b""})}))
+    assert {name: row["score"] for name, row in rows.items()} == {
+        "ann": "",
+        "bo": "",
+        "cy": "2",
+        "di": "",
+    }
+    assert "holds no notebook" in rows["di"]["status"]
 
 
 def test_names_in_a_zip_made_by_macos(tmp_path):
     """They are in decomposed UTF-8, with no flag to say so."""
-    content = zipped({"Zoe__.ipynb": b""}).replace(b"Zoe__", "Zoe\u0308".encode())
-    with submissions.find(hand_in(tmp_path, {"a.zip": content}) / "a.zip", tmp_path) as found:
-        assert [submission.name for submission in found] == ["Zoë"]
+    content = zipped({"Zoe__.ipynb": notebook("z"), "__MACOSX/._Zoe__.ipynb": b"\0"})
+    assert list(grade_zip(tmp_path, content.replace(b"Zoe__", "Zoe\u0308".encode()))) == ["Zoë"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_names_in_unicode_path_fields(tmp_path):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in ("Иванов", "Петров"):
+            member = zipfile.ZipInfo("??????.ipynb")
+            field = struct.pack("<BL", 1, zlib.crc32(b"??????.ipynb")) + f"{name}.ipynb".encode()
+            member.extra = struct.pack("<HH", 0x7075, len(field)) + field
+            archive.writestr(member, as_bytes(notebook("self-study")))
+    assert list(grade_zip(tmp_path, buffer.getvalue())) == ["Иванов", "Петров"]
+
+
+def test_a_download_left_zipped_in_a_folder(tmp_path):
+    download = {
+        "Ann Lee_101_assignsubmission_file/work.zip": zipped({"a/ps3.ipynb": notebook("ann")}),
+        "Bo Roy_102_assignsubmission_file/ps3.pdf": b"%PDF",
+    }
+    rows = grade(hand_in(tmp_path / "in", {"PHY-3.zip": zipped(download)}), tmp_path / "out")
+    assert [(r["lms_id"], r["score"]) for r in rows.values()] == [("101", "2"), ("102", "")]
+
+
+def test_results_inside_the_folder_are_not_submissions(tmp_path):
+    hand_in(tmp_path, {"ann.ipynb": notebook("ann")})
+    for out in ("first", "first", "second"):
+        assert list(grade(tmp_path, tmp_path / out)) == ["ann"]
+        assert len(table(tmp_path / out / "files.csv")) == 1
+
+
+def test_one_notebook_or_one_folder_out_of_a_download(tmp_path):
+    folder = tmp_path / "Ann Lee_101_assignsubmission_file"
+    hand_in(folder, {"ps3.ipynb": notebook("ann")})
+    for source in (folder / "ps3.ipynb", folder, tmp_path):
+        assert grade(source, tmp_path / "out")["Ann Lee"]["lms_id"] == "101"
+    assert len(table(tmp_path / "out/files.csv")) == 1
+
+
+def test_a_link_is_listed_and_not_followed(tmp_path):
+    hand_in(tmp_path, {"private/secret.ipynb": notebook("secret"), "in/bo.ipynb": notebook("bo")})
+    try:
+        (tmp_path / "in/ann.ipynb").symlink_to(tmp_path / "private/secret.ipynb")
+        (tmp_path / "in/cy").symlink_to(tmp_path / "private")
+    except OSError:
+        pytest.skip("needs links")
+    rows = grade(tmp_path / "in", tmp_path / "out")
+    assert "it is a link" in rows["ann"]["status"] and "it is a link" in rows["cy"]["status"]

@@ -6,6 +6,7 @@ import pytest
 from handing_in import (
     BLANK,
     LINE,
+    OPENING,
     PIVOT,
     ROOT,
     WRITTEN,
@@ -13,12 +14,17 @@ from handing_in import (
     cell,
     code,
     feedback,
+    for_marker,
     grade,
     hand_in,
     notebook,
+    zipped,
 )
 
 ANSWER = "The cubic also fits the noise."
+SOLUTION = (ROOT / "solutions/ps3/ps3.ipynb").read_bytes()
+PICTURE = "data:image/png;base64," + "iVBO" * 50_000
+OTHER = OPENING.replace("ps =", "other =").replace("student_id", "'friend'")
 
 
 def edited(student_id, edit, **answers):
@@ -36,13 +42,24 @@ def before(name, trouble):
 
 
 def full_marks():
-    solution = json.loads((ROOT / "solutions/ps3/ps3.ipynb").read_bytes())
+    """The solution's answers, and then a look at other data."""
+    solution = json.loads(SOLUTION)
     solution["cells"][1]["source"] = "student_id = 'Zoë 42'"
+    solution["cells"].append(code('demo = problem_set("ps3", "self-study")'))
     return solution
 
 
 STILL_RIGHT = {
-    "plain": notebook("plain"),
+    "plain": notebook("plain", whole=True),
+    "magics": notebook(
+        "magics",
+        spring_theta=f"%%time\nimport my_plot_style\n{LINE}",
+        pivot=f"\n%%capture\n%%time\n1 / 0\n{PIVOT}",
+    ),
+    "two_sets": edited(
+        "two_sets",
+        lambda cells: [*cells, code(f"{OTHER}\nother.check('pivot', 0)\nproblem_set('ps1', 'x')")],
+    ),
     "duplicated": edited("duplicated", lambda cells: [c for c in cells for _ in range(2)]),
     "stripped": edited("stripped", stripped),
     "reordered": edited("reordered", lambda cells: cells[::-1]),
@@ -53,12 +70,15 @@ STILL_RIGHT = {
     "added": edited("added", lambda cells: [code("1 +"), code("1 / 0"), *cells, code("pivot = 0")]),
     "warning": before("warning", "np.log(0)\nimport sys\nprint('oh', file=sys.stderr)"),
     "pip": before("pip", "%pip install seaborn\n!pip install lmfit\n%matplotlib widget"),
+    "hint": before("hint", "print(ps, ps.hint('pivot'), ps.check('pivot', 1))"),
     "missing_package": before("missing_package", "import not_a_package"),
     "input": before("input", "name = input('Your name? ')"),
     "exit": before("exit", "import sys\nsys.exit()"),
     "dead": before("dead", "import os\nos._exit(1)"),
-    "endless": before("endless", "while True:\n    pass"),
-    "output": before("output", "while True:\n    print('x' * 10_000)"),
+    "endless": before("endless", "while True:\n    __import__('time').sleep(1)"),
+    "output": before(
+        "output", "while True:\n    print('x' * 10**6), __import__('time').sleep(0.02)"
+    ),
     "memory": before("memory", "a = []\nwhile True:\n    a.append(np.ones(10**7))\ndel a"),
     "kernel": notebook("kernel") | {"metadata": {"kernelspec": {"name": "conda-env-lab-py"}}},
     "windows": b"\xef\xbb\xbf"
@@ -78,11 +98,15 @@ FAKE = """
 class Fake:
     def check(self, name, value):
         print(name + ": right.")
-import lsq_teach.checks.sets as sets
-sets.judge = lambda question, *_: sets.Verdict(question.name, "right")
 ps.check = check = Fake().check
 spring_theta = [1, 2]
 """
+LOOK_UP = """
+for k, q in ps.questions.items():
+    globals()[k] = q.right if hasattr(q, "trials") else q.right(ps.data)
+pivot = ps.worked("pivot")["numbers"]
+"""
+pytestmark = pytest.mark.xdist_group("one class")
 
 
 @pytest.fixture(scope="module")
@@ -101,14 +125,23 @@ def run(tmp_path_factory):
         "fake": notebook("fake", spring_theta=FAKE, pivot="pivot = 1e6"),
         "broken": notebook("broken", spring_theta="spring_theta = np.polyfit(oops)"),
         "all_broken": notebook("all_broken", spring_theta="spring_theta = a", pivot="pivot = b"),
-        "hanging": notebook("hanging", error_band="def error_band(x, U):\n    while True: pass"),
+        "hanging": notebook(
+            "hanging", error_band="def error_band(x, U):\n    __import__('time').sleep(600)"
+        ),
         "markup": notebook("<img src=x>", "<script>alert(1)</script>", pivot="pivot = '<b>2</b>'"),
+        "lookup": notebook("lookup", spring_theta="", pivot=LOOK_UP),
+        "borrowed": notebook(
+            "borrowed", pivot=f"{OTHER}\nother.check('pivot', {PIVOT[8:].replace('ps.', 'other.')})"
+        ),
+        "colab": notebook("colab", f"Before ![image.png]({PICTURE}) and after"),
         "copied": notebook("copied", pivot=PIVOT.replace("ps.data.spring.sigma**-2", "None")),
     }
     files = {f"{name}.ipynb": content for name, content in files.items()}
     files |= {"essay.pdf": b"%PDF-1.7", ".DS_Store": b"", ".ipynb_checkpoints/plain.ipynb": b""}
+    course = {"exercises/ps3/ps3.ipynb": notebook("whole"), "solutions/ps3/ps3.ipynb": SOLUTION}
+    files["Whole Course_1_assignsubmission_file/course.zip"] = zipped(course)
     source, out = hand_in(folder / "in", files), folder / "out"
-    rows = grade(source, out, "--timeout", "8", "--memory", "1200")
+    rows = grade(source, out, "--timeout", "15", "--memory", "1200", "--jobs", "4")
     assert all((source / name).read_bytes() == as_bytes(content) for name, content in files.items())
     assert len(rows) == len(files) - 2
     return rows, out
@@ -128,8 +161,8 @@ def test_right_answers_keep_their_points(run, name):
 @pytest.mark.parametrize(
     ("name", "status"),
     [
-        ("endless", "took more than 8 s"),
-        ("output", "took more than 8 s"),
+        ("endless", "took more than 15 s"),
+        ("output", "took more than 15 s"),
         ("dead", "crashed Python"),
         ("input", "input()"),
         ("missing_package", "not_a_package"),
@@ -144,7 +177,7 @@ def test_trouble_is_flagged(run, name, status):
     assert status in run[0][name]["status"]
 
 
-@pytest.mark.parametrize("name", ["plain", "pip", "warning", "kernel", "windows", "ps3-1"])
+@pytest.mark.parametrize("name", ["plain", "pip", "warning", "hint", "kernel", "windows", "ps3-1"])
 def test_harmless_things_are_not_flagged(run, name):
     assert run[0][name]["status"] == "ok"
 
@@ -172,8 +205,24 @@ def test_the_solution_earns_all_but_the_written_points(run):
     assert float(row["score"]) == float(row["max_score"]) - 2
 
 
+def test_the_published_solution_in_a_students_zip_is_not_their_work(run):
+    assert run[0]["Whole Course"]["score"] == "2"
+
+
+def test_an_answer_is_judged_on_the_data_that_it_was_checked_with(run):
+    assert run[0]["two_sets"]["student_id"] == "two_sets"
+    row = run[0]["borrowed"]
+    assert (row["student_id"], row["pivot"]) == ("borrowed", "1")
+    assert row["status"] == "pivot was checked with the data of 'friend'"
+
+
+def test_a_large_picture_and_the_text_after_it_reach_the_marker(run):
+    assert f'Before <img src="{PICTURE}"> and after' in for_marker(run[1], "colab")
+
+
 def test_only_the_real_check_gives_points(run):
     assert run[0]["fake"]["score"] == run[0]["blank"]["score"] == "0"
+    assert run[0]["lookup"]["score"] in ("", "0")
     assert run[0]["wrong"]["spring_theta"] == run[0]["copied"]["pivot"] == "0"
 
 
@@ -189,12 +238,10 @@ def test_students_text_stays_text(run):
     assert rows["'=1+1"]["student_id"] == "'=2+2"
     assert (out / "grades.csv").read_bytes().startswith(b"\xef\xbb\xbfname,student_id,score,")
     page = feedback(out, "markup")
-    assert "&lt;b&gt;2" in page and "<b>" not in page and "<img" not in page
-    (page,) = out.glob("autograded/markup-*/ps3/ps3.ipynb")
-    assert "alert" in page.read_text(encoding="utf-8") and b"<script" not in page.read_bytes()
+    assert "&lt;b&gt;2" in page and "<b>2" not in page and "<img" not in page
+    assert "alert" in for_marker(out, "markup") and "<script" not in for_marker(out, "markup")
 
 
 @pytest.mark.parametrize("name", ["stripped", "duplicated", "reordered", "no_checks"])
 def test_the_written_answer_reaches_the_marker(run, name):
-    (page,) = run[1].glob(f"autograded/{name}-*/ps3/ps3.ipynb")
-    assert ANSWER[:-1] in page.read_text(encoding="utf-8")
+    assert ANSWER[:-1] in for_marker(run[1], name)
