@@ -114,11 +114,13 @@ class ProblemSet(Sheet):
         problem = problem or question.nudge(answer, self.worked(name), self._data)
         return Verdict(name, "not yet right", problem)
 
-    def mistakes_in(self, name: str, answer: dict[str, Any]) -> list[Mistake]:
-        """The known mistakes that give this answer, the nearest first."""
+    def mistakes_in(self, name: str, answer: dict[str, Any], only: str = "") -> list[Mistake]:
+        """The known mistakes that give this answer, the nearest first. `only` names one to try."""
         question, given = self._question(name), marking_failures(answer)
         found = []
         for mistake, method in question.wrong_methods:
+            if only and mistake.name != only:
+                continue
             with suppress(Unreadable):
                 target = marking_failures(self.worked(name, method))
                 found.append((question.distance(given, target), mistake))

@@ -73,7 +73,7 @@ def _fault(ps, name, kind, label, answer):
         is_right = False
     if is_right != (kind == "valid"):
         return "called right" if is_right else "refused"
-    if kind == "named" and label not in [mistake.name for mistake in ps.mistakes_in(name, answer)]:
+    if kind == "named" and not ps.mistakes_in(name, answer, only=label):
         return "not named"
     if (
         kind == "wrong"
