@@ -1,9 +1,14 @@
-"""`lsq-teach grade`, confined, beside plain `nbgrader autograde` on the same solved notebooks.
+"""`lsq-teach grade`, confined, beside `nbgrader autograde` and `jupyter execute`.
 
 python benchmarks/grading.py [CLASS_SIZE]
+
+nbgrader marks one notebook after another, so its time for the class is worked out from two small
+classes. The default, 100, takes about three minutes.
 """
 
+import csv
 import shutil
+import statistics
 import sys
 import tempfile
 import time
@@ -12,8 +17,10 @@ from pathlib import Path
 import nbformat
 import psutil
 
-ROOT = Path(__file__).parents[1]
-SET = "ps3"
+from lsq_teach.checks.definition import load
+from lsq_teach.classroom.handout import as_text, for_students, handout
+
+SET, SAMPLE, REPEATS = "ps3", 10, 3
 
 
 def run(folder, *arguments):
@@ -25,36 +32,66 @@ def run(folder, *arguments):
         )
         while process.poll() is None:
             most = max(most, process.memory_info().rss)
-            time.sleep(0.1)
+            time.sleep(0.02)
         log.seek(0)
         assert process.returncode == 0, log.read().decode()
     return time.perf_counter() - began, most / 2**20
 
 
-def hand_in(folder, size):
-    """Copies of the solution's answers, each with its own id, laid out as nbgrader expects."""
-    notebook = nbformat.read(ROOT / "solutions" / SET / f"{SET}.ipynb", as_version=4)
-    notebook.cells = [
-        c for c in notebook.cells if "solution-only" not in c.metadata.get("tags", [])
-    ]
+def solved(student_id):
+    """The hand-out, with the solution's answers in it."""
+    notebook = handout(load(SET))
+    for cell, (solution, _) in zip(notebook["cells"], for_students(load(SET)), strict=True):
+        cell["source"] = solution["source"].replace('"self-study"', f'"{student_id}"')
+    return nbformat.reads(as_text(notebook), as_version=4)
+
+
+def hand_in(folder, students):
+    """A notebook with its own id for each student, laid out as nbgrader expects."""
+    for student in students:
+        (place := folder / f"s{student}" / SET).mkdir(parents=True)
+        nbformat.write(solved(f"s{student}"), place / f"{SET}.ipynb")
+
+
+def grade(folder, source, out):
+    measured = run(folder, "lsq_teach", "grade", SET, source, "--out", out)
+    with (folder / out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert all(row[name] != "0" for row in csv.DictReader(file) for name in load(SET).points)
+    return measured
+
+
+def nbgrader(folder, size):
+    """Its seconds for a class of this size: the start-up once, and then each notebook."""
     (folder / "source" / SET).mkdir(parents=True)
-    nbformat.write(notebook, folder / "source" / SET / f"{SET}.ipynb")
-    for student in range(size):
-        notebook.cells[1].source = f'student_id = "s{student}"'
-        (place := folder / "submitted" / f"s{student}" / SET).mkdir(parents=True)
-        nbformat.write(notebook, place / f"{SET}.ipynb")
+    nbformat.write(solved("self-study"), folder / "source" / SET / f"{SET}.ipynb")
+    run(folder, "nbgrader", "generate_assignment", SET)
+    seconds = []
+    for students in (range(1), range(1, SAMPLE + 2)):
+        shutil.rmtree(folder / "submitted", ignore_errors=True)
+        hand_in(folder / "submitted", students)
+        seconds.append(run(folder, "nbgrader", "autograde", SET)[0])
+    return seconds[0] + (size - 1) * (seconds[1] - seconds[0]) / SAMPLE
+
+
+def late_notebook(folder, number):
+    """Seconds for one more notebook: into the class's results, into a new folder, and Jupyter's."""
+    nbformat.write(solved(f"late{number}"), folder / (name := f"late{number}.ipynb"))
+    ours = [grade(folder, name, out)[0] for out in ("results", f"new{number}")]
+    return *ours, run(folder, "jupyter", "execute", name)[0]
 
 
 if __name__ == "__main__":
     size = int(sys.argv[1]) if sys.argv[1:] else 100
     with tempfile.TemporaryDirectory() as work:
         folder = Path(work)
-        hand_in(folder, size)
-        for student in range(size // 10):
-            shutil.copytree(folder / f"submitted/s{student}", folder / f"few/s{student}")
-        _, small = run(folder, "lsq_teach", "grade", SET, "few", "--out", "few-results")
-        ours, large = run(folder, "lsq_teach", "grade", SET, "submitted", "--out", "results")
-        run(folder, "nbgrader", "generate_assignment", SET)
-        plain, _ = run(folder, "nbgrader", "autograde", SET)
-    print(f"{size} in {ours:.0f} s: {plain / ours:.1f} × the rate of nbgrader ({plain:.0f} s)")
-    print(f"The grader holds {small:.0f} MB for {size // 10}, and {large:.0f} MB for {size}")
+        hand_in(folder / "few", range(SAMPLE))
+        hand_in(folder / "class", range(size))
+        _, small = grade(folder, "few", "few-results")
+        ours, large = grade(folder, "class", "results")
+        plain = nbgrader(folder / "nbgrader", size)
+        trials = [late_notebook(folder, number) for number in range(REPEATS)]
+    added, new, jupyter = map(statistics.median, zip(*trials))
+    print(f"{size} notebooks      {ours:6.1f} s  {plain / ours:.1f} × nbgrader's rate ({plain:.0f} s)")
+    for label, seconds in (("One more, late", added), ("One, new folder", new)):
+        print(f"{label:18} {seconds:6.1f} s  {seconds / jupyter:.1f} × jupyter execute ({jupyter:.1f} s)")
+    print(f"The grader holds {small:.0f} MB for {SAMPLE}, and {large:.0f} MB for {size}")

@@ -22,6 +22,8 @@ def _mathml(latex: str, display: str) -> Markup:
     formula = convert_to_element(latex, display=display)
     for element in formula.iter():
         element.text = unescape(element.text or "")
+        if element.tag == "mover" and element[-1].text == "&#x0005E;":
+            element[-1].text = "ˆ"  # without a mathematical font, "^" is as large as the letter
         for attribute in ("href", "style", "src"):
             element.attrib.pop(attribute, None)
     return Markup(tostring(formula, encoding="unicode", method="html"))

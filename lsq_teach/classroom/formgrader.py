@@ -3,16 +3,22 @@
 import json
 import re
 import shutil
-from textwrap import fill
 from typing import Any
 
 from .digest import digest
 from .disk import write
 from .notebook import INLINE_PICTURE, Blank, Cell
+from .result import Result
 from .rows import Row
 from .store import Store
 
 MAX_CHARACTERS = 100_000
+# nbgrader would put the folder's whole path in the database's address, which ends at any "?".
+CONFIG = """import os
+
+c.CourseDirectory.root = os.getcwd()
+c.CourseDirectory.db_url = "sqlite:///gradebook.db"
+"""
 
 
 def _as_text(text: str) -> str:
@@ -36,9 +42,15 @@ def _inert(cell: Cell) -> str:
 
 
 def to_show(cells: list[Cell], blank: Blank) -> dict[str, str]:
-    """HTML of each written answer by its name, and under "" of all that the student wrote."""
-    parts = {q.grade_id: blank.written_answer(q, cells) for q in blank.graded if not q.is_code}
-    parts[""] = [cell for cell in cells if blank.is_new(cell)]
+    """HTML of each answer by its exercise's name, and under "" of all that the student wrote."""
+    parts = {"": [cell for cell in cells if blank.is_new(cell)]}
+    for question in blank.graded:
+        if question.is_code:
+            naming = re.compile(rf"\b{question.grade_id}\b")
+            answer = [cell for cell in parts[""] if cell.is_code and naming.search(cell.source)]
+        else:
+            answer = blank.written_answer(question, cells)
+        parts[question.grade_id] = answer
     return {name: "\n\n".join(map(_inert, part)) for name, part in parts.items()}
 
 
@@ -62,22 +74,23 @@ def _versions(texts: list[str]) -> str:
     )
 
 
+def _verdict(name: str, result: Result) -> str:
+    verdict = result.verdicts.get(name)
+    said = f"{verdict['state']}. {verdict['message']}" if verdict else "no result."
+    said += "" if verdict else "".join(f"\n{trouble}" for trouble in result.notes + result.errors)
+    start = '<div class="tex2jax_ignore" style="white-space:pre-wrap">'
+    return f"{start}<b>{_as_text(name)}</b>: {_as_text(said)}</div>"
+
+
 def _page(row: Row, store: Store) -> list[dict[str, Any]]:
-    """The written answers, the verdicts on the best notebook, and all that the student wrote."""
-    shown = [store.shown(file.digest) for file in row.notebooks]
-    best = store.result(row.notebooks[0].digest) if row.notebooks else None
+    """The written answers, the best notebook's code and verdicts, and all that they wrote."""
+    shown = [store.shown(file.digest) for file in row.notebooks] or [{}]
+    best = row.best(store)
     written, checked = [], [_text("## Checked exercises")]
     for question in store.blank.graded:
         name = question.grade_id
         if question.is_code:
-            lost = {
-                "state": "no result",
-                "message": " ".join([*best.notes, *best.errors]) if best else "",
-            }
-            verdict = best.verdicts.get(name, lost) if best else lost
-            said = _as_text(fill(f"{verdict['state']}. {verdict['message']}", 10**4))
-            heading = f'<div class="tex2jax_ignore"><b>{_as_text(name)}</b>: {said}</div>'
-            checked.append(_to_mark(question, heading))
+            checked.append(_to_mark(question, f"{_verdict(name, best)}\n\n{shown[0].get(name, '')}"))
         else:
             answer = _versions([version.get(name, "") for version in shown])
             written.append(_text(store.blank.prompt(question).source))
@@ -105,5 +118,7 @@ def write_pages(store: Store, rows: list[Row]) -> None:
     for stamp in folder.glob("*/.stamp"):
         if stamp.parent.name not in current:
             shutil.rmtree(stamp.parent)
+    if not (store.folder / "nbgrader_config.py").exists():
+        write(store.folder / "nbgrader_config.py", CONFIG)
     # Formgrader lists only the assignments that have a source.
     (store.folder / "source" / store.name).mkdir(parents=True, exist_ok=True)

@@ -51,13 +51,9 @@ def _line(question: Cell, mark: Mark, result: Result) -> Line:
     return Line(question, mark, "not marked yet" if mark.waits else "not attempted")
 
 
-def _best(row: Row, store: Store) -> Result:
-    return (store.result(row.notebooks[0].digest) if row.notebooks else None) or Result()
-
-
 def feedback(row: Row, store: Store) -> str:
     """A student's page. It names no other student, and holds no solution."""
-    result = _best(row, store)
+    result = row.best(store)
     graded = store.blank.graded if row.notebooks else []
     lines = [_line(question, row.marks[question.grade_id], result) for question in graded]
     notes = [n for n in (*row.remarks, *row.troubles) if not n.startswith("error in")]
@@ -79,7 +75,7 @@ def _summary(rows: list[Row], store: Store) -> str:
     marked = [row for row in rows if row.notebooks]
     mistakes: Counter[tuple[str, str]] = Counter()
     for row in marked:
-        verdicts = _best(row, store).verdicts
+        verdicts = row.best(store).verdicts
         wrong = (q for q in store.blank.graded if _outcome(q, row.marks[q.grade_id]) != "full")
         found = (verdicts.get(question.grade_id, {}).get("mistake") for question in wrong)
         mistakes.update({(mistake["name"], mistake["section"]) for mistake in found if mistake})

@@ -57,6 +57,10 @@ class Row:
     damaged: list[File] = field(default_factory=list)  # notebooks that could not be marked
     stamp: str = ""  # changes with anything on their page in Formgrader
 
+    def best(self, store: Store) -> Result:
+        """What marking found in the notebook that counts."""
+        return (store.result(self.notebooks[0].digest) if self.notebooks else None) or Result()
+
     @property
     def score(self) -> float | None:
         """What has been marked so far. None if nothing but zeros stands beside lost answers."""

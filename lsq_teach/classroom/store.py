@@ -92,7 +92,7 @@ class Store:
         return Result(**found) if found else None
 
     def shown(self, digest: str) -> dict[str, str]:
-        """HTML for a marker: each written answer by its name, and under "" all that is new."""
+        """HTML for a marker: each answer by its name, and under "" all that is new."""
         return dict(self._load(self.folder / "work" / f"{digest}.shown.json") or {})
 
     def save(self, digest: str, result: Result, shown: dict[str, str]) -> None:

@@ -36,7 +36,7 @@ def test_marks_given_in_formgrader_reach_the_gradebook_and_the_student(tmp_path)
     with chromium() as browser:
         with server(command, tmp_path) as (url, token):
             page = browser.new_page()
-            page.set_default_timeout(120_000)
+            page.set_default_timeout(60_000)
             page.route(lambda address: not address.startswith(url), lambda route: route.abort())
             page.goto(f"{url}/?token={token}")
             link = page.get_by_role("link", name="Submission #1")
@@ -50,7 +50,7 @@ def test_marks_given_in_formgrader_reach_the_gradebook_and_the_student(tmp_path)
             page.wait_for_function("$('#pivot').attr('placeholder') === '0'")
             page.wait_for_load_state("networkidle")
             assert SCRIPT in answer.text_content() and page.evaluate("window.ran") is None
-            assert not failed
+            assert set(failed) <= {"about:blank"}  # which MathJax gives as a font on purpose
             assert answer.locator("img").bounding_box()["width"] < answer.bounding_box()["width"]
 
             for slip in ("15", "1,5,", "one"):
