@@ -24,6 +24,19 @@ class Points:
 
 
 @dataclass(frozen=True)
+class PointsWithXErrors:
+    """Measurements of both x and y, with the errors `sigma_x` and `sigma`."""
+
+    x: Array
+    y: Array
+    sigma: Array
+    sigma_x: Array
+    xlabel: str
+    ylabel: str
+    source: str
+
+
+@dataclass(frozen=True)
 class Counts:
     """A histogram."""
 
@@ -40,6 +53,25 @@ class Measurements:
     names: list[str]
     y: Array
     sigma: Array
+    label: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Combination:
+    """Measurements of one quantity by several experiments, with their errors source by source.
+
+    `errors[source]` holds one error for each measurement. `within[source]` is that source's
+    correlation between two measurements by the same experiment, and `between[source]` between
+    measurements by different experiments.
+    """
+
+    names: list[str]
+    experiments: list[str]
+    y: Array
+    errors: dict[str, Array]
+    within: dict[str, float]
+    between: dict[str, float]
     label: str
     source: str
 
@@ -168,3 +200,83 @@ def neutron_lifetime(*, beam: bool = False) -> Measurements:
     names, y, sigma = zip(*(rows if beam else rows[:-1]))
     source = "Particle Data Group 2026, CC BY 4.0"
     return Measurements(list(names), _floats(y), _floats(sigma), "neutron lifetime (s)", source)
+
+
+def pearson_york() -> PointsWithXErrors:
+    """Pearson's ten points with York's weights: the standard test of a line with errors in x and y.
+
+    The points are constructed, and have no units. Each error is 1/√weight.
+
+    >>> pearson_york().sigma_x[-3:].round(2)
+    array([0.22, 0.75, 1.  ])
+    """
+    x = _floats([0, 0.9, 1.8, 2.6, 3.3, 4.4, 5.2, 6.1, 6.5, 7.4])
+    y = _floats([5.9, 5.4, 4.4, 4.6, 3.5, 3.7, 2.8, 2.8, 2.4, 1.5])
+    weight_x = _floats([1000, 1000, 500, 800, 200, 80, 60, 20, 1.8, 1])
+    weight_y = _floats([1, 1.8, 4, 8, 20, 20, 70, 70, 100, 500])
+    source = "Pearson's points with York's weights, a constructed standard"
+    return PointsWithXErrors(x, y, weight_y**-0.5, weight_x**-0.5, "x", "y", source)
+
+
+def z_boson() -> Counts:
+    """The masses of 10 110 pairs of muons that CMS recorded in 2011, in GeV, around the Z boson.
+
+    From record 545 of the CERN Open Data Portal, by way of CMS's teaching materials (CC BY 4.0).
+    The counting into 80 bins of 0.5 GeV is ours.
+
+    >>> int(z_boson().counts.sum())
+    10110
+    """
+    # fmt: off
+    counts = [25, 34, 29, 29, 43, 30, 28, 31, 22, 29, 43, 41, 26, 38, 36, 38,
+              39, 40, 53, 40, 47, 68, 47, 54, 55, 75, 68, 81, 89, 100, 86, 123,
+              138, 172, 199, 278, 306, 414, 525, 648, 715, 766, 777, 717, 564, 490, 328, 254,
+              210, 172, 117, 89, 76, 68, 52, 46, 45, 32, 32, 25, 29, 19, 17, 20,
+              16, 20, 10, 14, 16, 7, 17, 19, 8, 12, 6, 6, 11, 9, 7, 5]
+    # fmt: on
+    source = "CMS 2011, CERN Open Data record 545, by way of CMS's teaching materials, CC BY 4.0"
+    return Counts(_floats(counts), np.linspace(70, 110, 81), "mass of the muon pair (GeV)", source)
+
+
+def top_mass() -> Combination:
+    """Five measurements of the top quark's mass at the LHC, in GeV, with 19 sources of error.
+
+    From the combination of 2013 by ATLAS and CMS (ATLAS-CONF-2013-102), by way of a public
+    transcription. The names of the sources are ours, spelt out from abbreviations.
+
+    >>> top_mass().errors["Statistical"]
+    array([0.23, 0.64, 0.27, 0.43, 0.69])
+    """
+    rows = [  # the source, its five errors, and its correlation within and between experiments
+        ("Statistical", [0.23, 0.64, 0.27, 0.43, 0.69], 0.0, 0.0),
+        ("In-situ jet scale", [0.72, 0.00, 0.33, 0.00, 0.00], 0.0, 0.0),
+        ("Jet scale, uncorrelated", [0.61, 0.73, 0.24, 0.69, 0.69], 1.0, 0.0),
+        ("Jet scale, γ and Z", [0.29, 0.31, 0.02, 0.35, 0.35], 1.0, 0.0),
+        ("Jet scale, intercalibration", [0.19, 0.39, 0.01, 0.08, 0.08], 1.0, 0.5),
+        ("Jet scale, flavour", [0.36, 0.02, 0.11, 0.58, 0.58], 1.0, 0.0),
+        ("Jet scale, b jets", [0.08, 0.71, 0.61, 0.76, 0.49], 1.0, 0.5),
+        ("Generator", [0.33, 0.48, 0.02, 0.04, 0.19], 1.0, 1.0),
+        ("Radiation", [0.45, 0.37, 0.30, 0.58, 0.33], 1.0, 1.0),
+        ("Colour reconnection", [0.32, 0.29, 0.54, 0.13, 0.15], 1.0, 1.0),
+        ("Underlying event", [0.12, 0.42, 0.15, 0.05, 0.20], 1.0, 1.0),
+        ("Parton densities", [0.17, 0.12, 0.07, 0.09, 0.06], 1.0, 1.0),
+        ("Jet modelling", [0.23, 0.22, 0.24, 0.18, 0.28], 1.0, 0.0),
+        ("b tagging", [0.81, 0.46, 0.12, 0.09, 0.06], 1.0, 0.5),
+        ("Leptons", [0.04, 0.12, 0.02, 0.14, 0.00], 1.0, 0.0),
+        ("Background, simulated", [0.00, 0.14, 0.13, 0.05, 0.00], 1.0, 1.0),
+        ("Background, from data", [0.10, 0.00, 0.00, 0.00, 0.13], 0.0, 0.0),
+        ("Method", [0.13, 0.07, 0.06, 0.40, 0.13], 0.0, 0.0),
+        ("Pile-up", [0.03, 0.01, 0.07, 0.11, 0.06], 1.0, 1.0),
+    ]
+    experiments = ["ATLAS", "ATLAS", "CMS", "CMS", "CMS"]
+    channels = ["lepton + jets", "two leptons", "lepton + jets", "two leptons", "all jets"]
+    return Combination(
+        names=[f"{experiment}, {channel}" for experiment, channel in zip(experiments, channels)],
+        experiments=experiments,
+        y=_floats([172.31, 173.09, 173.49, 172.50, 173.49]),
+        errors={name: _floats(errors) for name, errors, _, _ in rows},
+        within={name: within for name, _, within, _ in rows},
+        between={name: between for name, _, _, between in rows},
+        label="mass of the top quark (GeV)",
+        source="ATLAS and CMS, ATLAS-CONF-2013-102",
+    )
