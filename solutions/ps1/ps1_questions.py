@@ -44,7 +44,7 @@ def _springs(stream: Stream) -> Iterator[Data]:
         y = stream.normal(f"spring {attempt}", true * x, sigma, 1)
         spring = Data(x=x, y=y, sigma=sigma, claimed=round(true + 0.1, 1))
         slopes = [_slope(spring, power) for power in (0, 1, 2)]
-        slopes += [np.mean(y / x), _slope_with_intercept(spring)]
+        slopes += [float(np.mean(y / x)), _slope_with_intercept(spring)]
         misses = np.round(y - spring.claimed * x, 1)
         # Decimal data can differ by exactly 0.01, and a platform's last bit must not decide then.
         if misses.min() < 0 < misses.max() and y.min() > 0 and apart(slopes, 0.01 + 5e-10):
@@ -220,6 +220,11 @@ stretch = Number(
             "That is the maker's claim. The estimate is the θ at which your own χ² is lowest.",
             "1.3",
         ): lambda d: d.spring.claimed,
+        Mistake(
+            "the sizes of the pulls were added",
+            "For Gaussian errors, it is their squares that stand in the exponent of L.",
+            "1.3",
+        ): lambda d: _median(d.spring.y / d.spring.x, d.spring.x / d.spring.sigma),
         MEAN_OF_RATIOS: lambda d: np.mean(d.spring.y / d.spring.x),
         Mistake(
             "the line was given an intercept",
@@ -314,6 +319,11 @@ water_index = Number(
     within=0.0005,
     mistakes={
         DEGREES_FOR_RADIANS: [partial(_index_in_units, units=units) for units in WRONG_UNITS],
+        Mistake(
+            "the angle was taken to be x/n",
+            "That holds only for small angles, and these are not small.",
+            "1.3",
+        ): lambda d: 1.4,  # the end of the scan
         MEAN_OF_RATIOS: lambda d: _index_from_ratios(d.refraction),
         Mistake(
             "the residuals were taken between sines",
@@ -412,7 +422,7 @@ def _thermometers(stream: Stream) -> Iterator[Data]:
         if right < 10 and reported > 16:
             values = [right, reported, _chi2(probe, u**2, s), _chi2(probe, u**2, 0)]
             values += [_chi2(probe, u**2, s**2, invert) for invert in (np.asarray, np.reciprocal)]
-            if apart(np.log([*values, _about_mean(probe)]), 0.05):
+            if apart([*np.log([*values, _about_mean(probe)])], 0.05):
                 yield probe
 
 
@@ -604,6 +614,11 @@ distance = Number(
             "exponent.",
             "1.6",
         ): lambda d: _sensor_median(d.sensor, 2),
+        Mistake(
+            "the most precise reading alone",
+            "It counts most, but the others together can outweigh it.",
+            "1.6",
+        ): lambda d: d.sensor.y[d.sensor.sigma.argmin()],
         DENSITIES_ADDED: lambda d: _peak_of_sum(d.sensor),
     },
     hints=[

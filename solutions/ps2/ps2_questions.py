@@ -87,7 +87,7 @@ def _slips_would_show(tide: Data) -> bool:
     other_errors = errors[[0, 1, 3, 2]], _tide_errors(tide, 0) * _tide_scale(tide, 0)
     entries = np.array([B[0, tide.bad], B[1, tide.bad - 1]])
     other_changes = *(-tide.excess * entries), _change_on_removal(tide)
-    pairs = [(errors, other) for other in other_errors]
+    pairs: list[tuple] = [(errors, other) for other in other_errors]
     pairs += [(_drift_change(tide), other) for other in other_changes]
     return all(apart(pair, fraction=0.04) for pair in pairs)
 
@@ -354,7 +354,7 @@ error_ratio = Number(
         mistakes.ERRORS_IGNORED: lambda d: _shortcut_error(d.spring) / _slope_error(d.spring, 0),
         mistakes.SIGMA_ON_DIAGONAL: lambda d: _with_sigma_in_v(d.spring),
         Mistake(
-            "the ratio is upside down",
+            "the error of least squares was divided by the shortcut's",
             "No linear unbiased estimator has a smaller error than least squares.",
             "2.5",
         ): lambda d: 1 / _error_ratio(d.spring),
@@ -426,16 +426,24 @@ def _coverage(parameters: int, factor: float, rise: float = 1) -> Array:
     return chdtr(parameters, [rise, rise / factor**2])
 
 
-def _coverage_from_errors(spring: Data, norm: float) -> Array:
-    """For a region made from the two errors alone: a box (norm ∞) or an upright ellipse (2).
+def _coverage_of(spring: Data, size: Callable[[Array, Array], Array], power: int = 2) -> Array:
+    """How often size(miss, U) ≤ 1, for estimates that are fitted with weights 1/σ**power.
 
     The miss is L times a round Gaussian, which lies within a radius r with chance 1 − exp(−r²/2).
     That is averaged over all directions, each with its own distance r to the edge.
     """
-    U, angle = _line(spring)[1], np.linspace(0, np.pi, 180, endpoint=False)
-    misses = np.linalg.cholesky(U) @ [np.cos(angle), np.sin(angle)]
-    r = 1 / np.linalg.norm(misses.T / np.sqrt(np.diag(U)), norm, axis=1)
+    B, angle = _line(spring, power)[0], np.linspace(0, np.pi, 180, endpoint=False)
+    L = np.linalg.cholesky(B * spring.sigma**2 @ B.T)
+    r = 1 / size(np.column_stack([np.cos(angle), np.sin(angle)]) @ L.T, _line(spring)[1])
     return np.array([np.mean(1 - np.exp(-((r / k) ** 2) / 2)) for k in (1, spring.factor)])
+
+
+def _ellipse(misses: Array, U: Array) -> Array:
+    return np.sqrt(np.sum(misses @ np.linalg.inv(U) * misses, axis=1))
+
+
+def _box(misses: Array, U: Array) -> Array:
+    return np.max(abs(misses) / np.sqrt(np.diag(U)), axis=1)
 
 
 coverage = Share(
@@ -453,13 +461,14 @@ coverage = Share(
             "Each estimate within its own error makes a rectangle. The region is the tilted "
             "ellipse inside that rectangle, so test χ² itself.",
             "2.6",
-        ): lambda d: _coverage_from_errors(d.spring, np.inf),
+        ): lambda d: _coverage_of(d.spring, _box),
         Mistake(
             "the tilt of the ellipse was left out",
             "The two estimates are correlated, so the rise in χ² is not the sum of their squared "
             "pulls.",
             "2.6",
-        ): lambda d: _coverage_from_errors(d.spring, 2),
+        ): lambda d: _coverage_of(d.spring, lambda misses, U: _ellipse(misses, diagonal(U))),
+        mistakes.ERRORS_IGNORED: lambda d: _coverage_of(d.spring, _ellipse, 0),
         Mistake(
             "the second fit was told the true errors",
             "Draw the data with the larger errors, but work out χ² with the stated ones.",
@@ -547,7 +556,7 @@ offset_interval = Number(
             "the chapter's error was used",
             "This exercise assumes a larger one, ramp.sigma, and the interval grows with it.",
             "2.7",
-        ): lambda d: _interval(GALILEO.sigma[0]),
+        ): lambda d: _interval(np.max(GALILEO.sigma)),
         Mistake(
             "the offset has the wrong sign", "The model has h − h₀ under the root.", "2.7"
         ): lambda d: -_interval(d.ramp.sigma)[::-1],

@@ -5,7 +5,7 @@ depend on every draw and on every test of one: to change either, add an edition.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -233,7 +233,8 @@ GALILEO = datasets.galileo()
 PARABOLA = _fit(Data(x=GALILEO.x, y=GALILEO.y, sigma=GALILEO.sigma), 2)
 
 
-def _rise_errors(heights: Array) -> dict[str, float]:
+@cache
+def _rise_errors(*heights: float) -> dict[str, float]:
     """The error of the parabola's rise between two heights, by the right method and by others."""
     fit, (low, high) = PARABOLA, powers(heights, 2)
     bands, a = _band(heights, fit.U), high - low
@@ -250,13 +251,13 @@ def _rise_errors(heights: Array) -> dict[str, float]:
         "sum": np.sqrt((high + low) @ fit.U @ (high + low)),
         "cross term once": np.sqrt(bands @ bands - low @ fit.U @ high),
         "band at the step": np.sqrt(step @ fit.U @ step),
-        "two points": np.sqrt(2) * GALILEO.sigma[0],
+        "two points": np.sqrt(2) * np.max(GALILEO.sigma),
     }
 
 
 def _galileo(heights: Array) -> dict:
     table = Data(x=GALILEO.x, y=GALILEO.y, sigma=GALILEO.sigma)
-    return {"galileo": table, "heights": heights, "_rise_errors": _rise_errors(heights)}
+    return {"galileo": table, "heights": heights}
 
 
 def _own_heights(stream: Stream, d: Data) -> dict:
@@ -266,7 +267,10 @@ def _own_heights(stream: Stream, d: Data) -> dict:
 
 
 def _extra(method: str) -> Callable[[Data], list[float]]:
-    return lambda d: [np.ptp(powers(d.heights, 2) @ PARABOLA.theta), d._rise_errors[method]]
+    return lambda d: [
+        np.ptp(powers(d.heights, 2) @ PARABOLA.theta),
+        _rise_errors(*d.heights)[method],
+    ]
 
 
 extra_distance = Number(
@@ -407,7 +411,7 @@ rail_degree = Number(
 
 def _misses(d: Data, power: int = 2) -> list[Array]:
     """What one σ of noise in each length adds to the line's predictions, and to the cubic's."""
-    return [powers(d._loads, k) @ _fit(d.spring, k, power).B * d.spring.sigma for k in (1, 3)]
+    return [powers(d.targets, k) @ _fit(d.spring, k, power).B * d.spring.sigma for k in (1, 3)]
 
 
 def _wins(line: Array, cubic: Array) -> Array:
@@ -430,7 +434,7 @@ def _wins_against_a_measurement(d: Data) -> Array:
 
 
 WRONG_CONTEST = {
-    mistakes.LOWEST_CHI2: lambda d: np.ones(len(d._loads)),
+    mistakes.LOWEST_CHI2: lambda d: np.ones(len(d.targets)),
     Mistake(
         "the share of experiments that the line wins",
         "The question asks for the other share. Check which way your inequality points.",
@@ -441,17 +445,17 @@ WRONG_CONTEST = {
         "That asks which prediction is lower, which is the toss of a coin. The closer one "
         "has the smaller absolute miss.",
         "3.6",
-    ): lambda d: np.full(len(d._loads), 0.5),
+    ): lambda d: np.full(len(d.targets), 0.5),
 }
 
 
 def _one_target(stream: Stream, d: Data) -> dict:
     target = stream.number("target", 7.5, 9.0, 1)
-    return {"target": target, "_loads": [target]}
+    return {"target": target, "targets": np.array([target])}
 
 
 cubic_wins = Share(
-    data=lambda stream, d: {"_loads": [1.0, 9.0]},
+    data=lambda stream, d: {"targets": np.array([1.0, 9.0])},
     right=lambda d: _wins(*_misses(d)),
     within=0.01,
     points=2,

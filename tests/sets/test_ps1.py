@@ -209,6 +209,7 @@ ROUTES = {
             ),
         },
         named={
+            "the sizes of the pulls were added": lambda d: stretch(d, lambda r, s: abs(r / s)),
             mistakes.ERRORS_IGNORED: [
                 lambda d: stretch(d, lambda r, s: r**2),
                 slow(lambda d: through_origin(d, None)),
@@ -229,7 +230,6 @@ ROUTES = {
                 d.spring.y / d.spring.x, weights=d.spring.sigma**-2
             ),
             "a ratio of sums": lambda d: sum(d.spring.y) / sum(d.spring.x),
-            "the sizes of the pulls": lambda d: stretch(d, lambda r, s: abs(r / s)),
         },
     ),
     "water_index": Routes(
@@ -243,6 +243,7 @@ ROUTES = {
             ),
         },
         named={
+            "the angle was taken to be x/n": lambda d: index(d, lambda x, y, n: y - x / n),
             "degrees and radians were mixed": [
                 lambda d, f=f: index(d, lambda x, y, n: y - f(x, n)) for f in UNCONVERTED
             ],
@@ -255,7 +256,6 @@ ROUTES = {
             ],
         },
         wrong={
-            "small angles": lambda d: index(d, lambda x, y, n: y - x / n),
             "the sizes of the residuals": lambda d: index(
                 d, lambda x, y, n: abs(y - snell(x, n)) ** 0.5
             ),
@@ -358,6 +358,7 @@ ROUTES = {
             "a minimiser": lambda d: optimize.minimize_scalar(laplace_cost(d)).x,
         },
         named={
+            "the most precise reading alone": lambda d: d.sensor.y[d.sensor.sigma.argmin()],
             "χ² was minimised": lambda d: distance(d, lambda r, s: (r / s) ** 2),
             "a mean with weights of 1/σ": lambda d: distance(d, lambda r, s: r**2 / s),
             "the plain median of the readings": lambda d: np.median(d.sensor.y),
@@ -370,7 +371,6 @@ ROUTES = {
             ),
         },
         wrong={
-            "the most precise reading": lambda d: d.sensor.y[d.sensor.sigma.argmin()],
             "weights of σ": lambda d: min(
                 d.sensor.y, key=lambda t: abs(d.sensor.y - t) @ d.sensor.sigma
             ),

@@ -313,7 +313,9 @@ ROUTES = {
             mistakes.ERRORS_ADDED: shortcut_ratio(lambda a, b: a.mean() + b.mean()),
             mistakes.ERRORS_IGNORED: lambda d: shortcut(d) / unweighted_slope_error(d),
             mistakes.SIGMA_ON_DIAGONAL: lambda d: shortcut(d) / slope_error(d, 1),
-            "the ratio is upside down": lambda d: slope_error(d) / shortcut(d),
+            "the error of least squares was divided by the shortcut's": lambda d: (
+                slope_error(d) / shortcut(d)
+            ),
             "the four errors of each half were averaged": shortcut_ratio(
                 lambda a, b: np.hypot(a.mean(), b.mean()) / np.sqrt(4)
             ),
@@ -371,6 +373,7 @@ ROUTES = {
             "the formula": lambda d: 1 - np.exp(-0.5 / np.array([1, d.spring.factor]) ** 2),
         },
         named={
+            mistakes.ERRORS_IGNORED: lambda d: coverage(d, rise(d, power=0)),
             mistakes.ONE_FOR_TWO_PARAMETERS: lambda d: coverage(d, squared_pulls(d)[1]),
             mistakes.FACTOR_TWO: [
                 lambda d: coverage(d, rise(d), 2),
@@ -390,7 +393,6 @@ ROUTES = {
             "χ²min was not subtracted": lambda d: coverage(d, np.sum(NOISE[0] ** 2, axis=0)),
         },
         wrong={
-            "unweighted estimates": lambda d: coverage(d, rise(d, power=0)),
             "χ² of an unweighted fit for the minimum": lambda d: coverage(
                 d, rise_above_unweighted_fit(d)
             ),
