@@ -69,19 +69,20 @@ class HistogramFit(NonlinearFit):
 
     def __init__(self, counts: Array, bins: Bins, start: Array, method: str, free_norm: bool):
         self.bins = bins  # integrates f over each bin
+        self.model = bins.model
         self.edges = bins.edges
         self.method = method
         self.free_norm = free_norm
         self.n = counts.sum()
         self.fixed_total = bins.shape_only and not free_norm
         start = np.append(start, self.n) if free_norm else start
-        self.minimum = counting.minimise_bins(self, counts, start)
-        found = self.minimum.found
-        sigma = np.sqrt(counts if method == "mls" else found["fitted"])
-        names = bins.model.labels + ["ν"] * free_norm
+        found = counting.minimise(self, counts, start)
+        sigma = np.sqrt(counts if method == "mls" else found.fitted)
+        names = self.model.labels + ["ν"] * free_norm
         ndf = len(counts) - len(start) - self.fixed_total  # taking n from the data costs one
-        title = f"Histogram fit by {method.upper()}"
-        super().__init__(title, names, None, counts, Errors(sigma), ndf=ndf, **found)
+        super().__init__(
+            f"Histogram fit by {method.upper()}", names, None, Errors(sigma), found, ndf
+        )
 
     def expected(self, theta: Array) -> Array:
         integrals = self.bins(theta)
@@ -106,7 +107,12 @@ class HistogramFit(NonlinearFit):
         return drawing.counts(mean, None, noise or "poisson")
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
-        return counting.refit_bins(self, y, start)
+        def alone(counts: Array, start: Array) -> HistogramFit:
+            return HistogramFit(
+                counts, self.bins, start[: self.bins.m], self.method, self.free_norm
+            )
+
+        return self.minimum.refit(y, start, alone, self.bins.accurate)
 
     def sketch(self, x: Any, log: bool) -> sketch.Sketch:
         return sketch.of_bins(self, "√y" if self.method == "mls" else "√λ")

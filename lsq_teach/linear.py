@@ -50,7 +50,7 @@ class LinearFit(Fit):
         theta, self._eta, chi2 = design.last_digits(y, R, self._R_inverse, eta, chi2)
         self._U_root = design.T @ self._R_inverse
         super().__init__(
-            title, names, design.x, y, self.y_errors,
+            title, names, design.x, y, self.y_errors, ndf=len(y) - len(theta),
             theta=theta, U_root=self._U_root, fitted=design.A @ self._eta, chi2=chi2,
         )  # fmt: skip
 

@@ -2,19 +2,20 @@
 
 Near a guess θ, a smooth model is λ(θ) + Jδ, with Jᵢⱼ = ∂λᵢ/∂θⱼ. So fit the residuals with J in
 place of A, take the step δ, and repeat. That is the Gauss–Newton method, and U ≈ (JᵀV⁻¹J)⁻¹.
-`minimise` does it with numerical derivatives, and halves any step that overshoots.
+`Minimum` does it with numerical derivatives, and halves any step that overshoots.
 """
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._numerics.derivatives import propagate
-from ._numerics.inputs import Array, Covariance, curve_data
+from ._numerics.inputs import Array, Covariance, curve_data, require
 from ._numerics.model import Model
-from ._numerics.search import Minimum, minimise
+from ._numerics.search import Minimum
 from .result import Fit
 from .whitening import Errors, read_errors
 
@@ -40,16 +41,28 @@ def fit_curve(
     (array([43.76,  0.51]), 3.76)
     """
     x, y, start = curve_data(x, y, start, sigma=sigma, cov=cov)
-    return CurveFit(Model("model", model, x, start), y, read_errors(sigma, cov, len(y)), start)
+    y_errors = read_errors(sigma, cov, len(y))
+    checked = Model("model", model, x, start)
+    first = checked.at_start
+    require(np.isfinite(first), "model(x, *start)", first, "choose a start where it is finite")
+    return CurveFit(checked, y, y_errors, start)
 
 
 class NonlinearFit(Fit):
     """A `Fit` that needs a search. The search that found `minimum` does the refitting too."""
 
-    minimum: Minimum
+    model: Model  # the caller's function
+    known_errors = True  # so that the size of χ² means something
+
+    def __init__(self, title: str, names: Any, x: Any, y_errors: Errors, found: Minimum, ndf: int):
+        self.minimum = found
+        super().__init__(
+            title, names, x, found.y, y_errors, ndf=ndf, notes=found.notes,
+            theta=found.theta, U_root=found.U_root, fitted=found.fitted, chi2=found.chi2,
+        )  # fmt: skip
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
-        return self.minimum.refit(y, start)
+        return self.minimum.refit(y, start, alone=partial(Minimum, self))
 
     def profile(self, held: list[int], values: Array) -> Array:
         return self.minimum.profile(held, values) / self.scale**2
@@ -64,22 +77,26 @@ class CurveFit(NonlinearFit):
     """A `Fit` of any function of x."""
 
     def __init__(self, model: Model, y: Array, y_errors: Errors, start: Array):
-        self._model = model
+        self.model = model
         self.y_errors = y_errors
-        self.minimum = minimise(self, y, start, model, known_errors=not y_errors.from_scatter)
-        super().__init__("Nonlinear fit", model.names, model.x, y, y_errors, **self.minimum.found)
+        self.known_errors = not y_errors.from_scatter
+        found = Minimum(self, y, start)
+        super().__init__(
+            "Nonlinear fit", model.names, model.x, y_errors, found, len(y) - len(start)
+        )
 
     @property
     def B(self) -> Array:
         """UJᵀV⁻¹, which is the B of the linear problem at the minimum."""
-        return self.minimum.U_root @ self.y_errors.weigh(self.minimum.Q()).T
+        Q, R_inverse = self.minimum.search.linearise(self.y, self.theta)
+        return R_inverse @ self.y_errors.weigh(Q).T
 
     def expected(self, theta: Array) -> Array:
-        return self._model(self._model.x, theta)
+        return self.model(self.model.x, theta)
 
     def model_at(self, x: Array | None) -> tuple[Array, Array]:
         if x is None:
             return super().model_at(None)
         # A model may use the whole of x, as x − x[0] does. `elsewhere` keeps its meaning.
-        curve = partial(self._model.elsewhere, x, self.sigma)
+        curve = partial(self.model.elsewhere, x, self.sigma)
         return propagate(curve, self.theta, self.U_root, self.minimum.rounding)

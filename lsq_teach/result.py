@@ -25,11 +25,9 @@ class Fit(table.ShownAsTable, ABC):
     data. `x`, `y` and `sigma` are its own copy of the data. Set `names` to relabel the parameters.
     """
 
-    B: Any  # how θ̂ responds to y: the matrix ∂θ̂/∂y
-
     def __init__(
         self, title: str, names: list[str] | None, x: Array | None, y: Array, y_errors: Errors,
-        *, theta: Array, U_root: Array, fitted: Array, chi2: Any, ndf: int | None = None,
+        *, theta: Array, U_root: Array, fitted: Array, chi2: Any, ndf: int,
         notes: tuple[str, ...] = (),
     ):  # fmt: skip
         self.title = title
@@ -40,7 +38,7 @@ class Fit(table.ShownAsTable, ABC):
         self.y_errors = y_errors
         self.theta = theta
         self.fitted = fitted
-        self.ndf = len(y) - len(theta) if ndf is None else ndf
+        self.ndf = ndf
         self.scale, chi2 = y_errors.rescale(chi2, self.ndf)  # 1, unless σ comes from the scatter
         self.chi2 = float(chi2)
         self.sigma = self.scale * y_errors.sigma
@@ -86,7 +84,7 @@ class Fit(table.ShownAsTable, ABC):
         """The errors that each named source Vₖ of `cov` causes, √diag(BVₖBᵀ), or else the total."""
         if not self.y_errors.sources:
             return {"total": self.errors}
-        B = self.B
+        B = self.B  # type: ignore[attr-defined]  # every fit that takes cov has one
         sources = self.y_errors.sources.items()
         return {name: np.sqrt(abs(np.diag(B @ V @ B.T))) for name, V in sources}
 

@@ -51,7 +51,7 @@ class Bins:
         require(rising, "cdf(edges, *start)", F, "a cdf must be finite and must rise")
         return self
 
-    def accurate(self, theta: Array, n: Array) -> Any:
+    def accurate(self, theta: Array, counts: Array) -> Any:
         """For each column of θ, whether finer bins would change nothing."""
         return np.True_
 
@@ -112,9 +112,9 @@ class Panels(Bins):
             rule = Panels(self.model, self.edges, rule.panels * (1 + rough))
         return rule
 
-    def accurate(self, theta: Array, n: Array) -> Any:
+    def accurate(self, theta: Array, counts: Array) -> Any:
         finer = Panels(self.model, self.edges, 2 * self.panels)
-        return ~_differ(self(theta), finer(theta), n).any(axis=0)
+        return ~_differ(self(theta), finer(theta), counts.sum(axis=0)).any(axis=0)
 
     def _look_for_spikes(self, theta: Array) -> None:
         """A spike can hide from any grid, but people put them at parameters and round numbers."""

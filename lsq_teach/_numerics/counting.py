@@ -1,14 +1,13 @@
 """What a search needs to know about counts, and the checks on a histogram."""
 
-from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import rescue
 from .inputs import Array, enough_points, numbers, require, vector
+from .refusals import Undetermined, never_determined
 from .search import Minimum
 
 
@@ -60,50 +59,29 @@ def linearised(method: str, y: Array, expected: Array) -> tuple[Array, Array]:
 
 
 @np.errstate(all="ignore")
-def minimise_bins(fit: Any, counts: Array, start: Array) -> Minimum:
+def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
     """Search, and search again if the integrals that suited the start are too coarse at the end."""
     enough_points(len(counts) - fit.bins.shape_only, fit.bins.m)
-    fit.bins = fit.bins.suited_to(start, fit.n, thorough=False)
+    finer = fit.bins.suited_to(start, fit.n, thorough=False)
     while True:
-        first = fit.expected(start)
+        fit.bins = finer
         if fit.method != "mls":
             remedy = "the model expects nothing in this bin, so change the start or the model"
-            require((first > 0) | (counts == 0), "counts", counts, remedy)
-        minimum = Minimum(fit, counts, start, first, curvature=True)
-        finer = fit.bins.suited_to(start if minimum.failed else minimum.theta, fit.n, thorough=True)
-        if finer is not fit.bins:
-            fit.bins = finer
-        elif minimum.failed:
-            raise _refusal(fit, minimum, start)
-        else:
+            require((fit.expected(start) > 0) | (counts == 0), "counts", counts, remedy)
+        try:
+            minimum = Minimum(fit, counts, start, curvature=True)
+        except ValueError as error:
+            if (finer := fit.bins.suited_to(start, fit.n, thorough=True)) is not fit.bins:
+                continue
+            unnormalised = SimpleNamespace(expected=fit.bins, compare=fit.compare)
+            if isinstance(error, Undetermined) and not any(
+                never_determined(unnormalised, counts, start[: fit.bins.m])
+            ):
+                raise ValueError(
+                    f"The data cannot determine an amplitude in {fit.model.name}=, because its "
+                    "normalisation is taken from the counts. Remove the overall factor, or pass "
+                    "entries per unit of x as density=."
+                ) from None
+            raise
+        if (finer := fit.bins.suited_to(minimum.theta, fit.n, thorough=True)) is fit.bins:
             return minimum
-
-
-def _refusal(fit: Any, minimum: Minimum, start: Array) -> ValueError:
-    bins = fit.bins
-    unnormalised: Any = SimpleNamespace(expected=bins, compare=fit.compare)
-    if rescue.never_determined(fit, minimum.y, start) and not rescue.never_determined(
-        unnormalised, minimum.y, start[: bins.m]
-    ):
-        return ValueError(
-            f"The data cannot determine an amplitude in {bins.model.name}=, because its "
-            "normalisation is taken from the counts. Remove the overall factor, or pass entries "
-            "per unit of x as density=."
-        )
-    return rescue.refusal(minimum, start, bins.model)
-
-
-def refit_bins(fit: Any, y: Array, start: Array) -> tuple[Array, Array, Array]:
-    """Refit each column of y. Those that need finer integrals are fitted one at a time."""
-    theta, errors, chi2 = fit.minimum.refit(y, start)
-    found = np.isfinite(chi2)
-    accurate = fit.bins.accurate(np.where(found, theta, start[:, None]), y.sum(axis=0))
-    for i in np.flatnonzero(found & ~accurate):
-        guess = theta[: fit.bins.m, i].copy()
-        theta[:, i] = errors[:, i] = chi2[i] = np.nan
-        with suppress(ValueError):
-            single = type(fit)(y[:, i], fit.bins, guess, fit.method, fit.free_norm)
-            theta[:, i] = single.theta
-            errors[:, i] = single.errors
-            chi2[i] = single.chi2
-    return theta, errors, chi2

@@ -1,6 +1,6 @@
 """∂λ/∂θ by central differences, with steps that suit the model whatever its units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ Function = Callable[[Array], Array]
 
 
 class Derivatives:
-    """The differences of a model in each parameter, and what is known of their precision."""
+    """Differences of a model. While `tuning`, it adapts their steps and notes their precision."""
 
-    def __init__(self, model: Function, theta: Array, centre: Array, whiten: Function) -> None:
+    def __init__(self, model: Function, theta: Array, now: tuple) -> None:
+        _, _, whiten, centre = now
         self.model = model
+        self.tuning = True
         self.steps = [1e-5 * abs(value) or 1e-5 for value in theta.tolist()]
         self.slopes = np.zeros(len(theta))  # the length of each whitened column of J
         self.precision = np.zeros(len(theta))  # relative to that length
@@ -27,54 +29,53 @@ class Derivatives:
         noise = norm(whiten(third)) / 4 / norm(whiten(centre))
         self.noise = noise if noise < 1e-6 else 0.0
 
-    def across(self, theta: Array, j: int) -> tuple[Array, Array, Array]:
-        """The model a step above and a step below θⱼ, and the move of θ from one to the other."""
-        up = theta.copy()
-        down = theta.copy()
-        up[j] += self.steps[j]
-        down[j] -= up[j] - theta[j]
-        return self.model(up), self.model(down), up - down
+    def columns(
+        self, theta: Array, now: tuple, free: Sequence[int], rough: bool = False
+    ) -> tuple[list[Array], list[Array]]:
+        """For each free parameter, the whitened change of λ, and the move of θ that causes it."""
+        chi2, _, whiten, centre = now
+        tuning = self.tuning and not rough
+        if tuning:
+            signal = norm(whiten(centre))
+            size = signal + chi2**0.5 + self.slopes.dot(abs(theta))  # of the numbers involved
+            self.rounding = max(EPSILON * size, self.noise * signal)
+        columns = []
+        moves = []
+        for j in free:
+            for _ in range(25):
+                up = theta.copy()
+                down = theta.copy()
+                up[j] += self.steps[j] + 4 * EPSILON * abs(theta[j])
+                down[j] -= 0 if rough else up[j] - theta[j]
+                above = self.model(up)
+                below = centre if rough else self.model(down)
+                column = whiten(above - below)
+                if not tuning:
+                    break
+                above += below
+                above -= 2 * centre
+                change = norm(column)
+                self.slopes[j] = change / (up[j] - down[j])
+                if self._suits(j, change, norm(whiten(above)), size):
+                    break
+            columns.append(column)
+            moves.append(up - down)
+        return columns, moves
 
-    def measure(self, theta: Array, centre: Array, chi2: float, whiten: Function) -> float:
-        """Note the rounding at θ, and return the size of the whitened numbers that it comes from."""
-        signal = norm(whiten(centre))
-        size = signal + chi2**0.5 + self.slopes.dot(abs(theta))
-        self.rounding = max(EPSILON * size, self.noise * signal)
-        return size
-
-    def tuned(
-        self, theta: Array, j: int, centre: Array, whiten: Function, size: float
-    ) -> tuple[Array, Array]:
-        """The whitened change of the model across θⱼ, and the move of θ that causes it.
-
-        A small step is lost in the rounding, and a large one feels the model bend. We measure both
-        effects, and move the step towards where they balance.
-        """
-        for _ in range(25):
-            self.steps[j] = max(self.steps[j], 4 * EPSILON * abs(theta[j]))
-            above, below, move = self.across(theta, j)
-            column = whiten(above - below)
-            above += below
-            above -= centre
-            above -= centre
-            change = norm(column)
-            bend = norm(whiten(above))
-            curved = bend / change
-            factor = (self.rounding / change / curved**2) ** (1 / 3)  # where the two would be equal
-            if curved < 1e-5:  # straight enough
-                factor = max(factor, 1)
-            factor = min(factor, max(1e-3 * size, 1e5 * self.rounding) / change)
-            if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
-                factor = 1e3
-            elif not factor > 1e-2:  # also if the step left the domain, or leapt a peak
-                factor = 1e-2
-            self.steps[j] *= factor
-            precision = self.rounding / change + curved**2
-            if precision < 1e-7 or 0.2 < factor < 5:
-                break
-        self.precision[j] = precision
-        self.slopes[j] = change / move[j]
-        return column, move
+    def _suits(self, j: int, change: Any, bend: Any, size: Any) -> bool:
+        """Judge step j, and improve it: a small one is lost in rounding, and a large one bends."""
+        curved = bend / change
+        factor = (self.rounding / change / curved**2) ** (1 / 3)  # where the two would be equal
+        if curved < 1e-5:  # straight enough
+            factor = max(factor, 1)
+        factor = min(factor, max(1e-3 * size, 1e5 * self.rounding) / change)
+        if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
+            factor = 1e3
+        elif not factor > 1e-2:  # also if the step left the domain, or leapt a peak
+            factor = 1e-2
+        self.steps[j] *= factor
+        self.precision[j] = precision = self.rounding / change + curved**2
+        return bool(precision < 1e-7 or 0.2 < factor < 5)
 
 
 @np.errstate(all="ignore")

@@ -4,7 +4,7 @@ If x is far from 0, the columns 1, x, x², … are almost parallel, and rounding
 that tells them apart. Centred columns span the same models and stay distinct.
 """
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from fractions import Fraction
 from math import comb, frexp
 from typing import Any
@@ -20,8 +20,13 @@ MAX_DEGREE = 40
 MANY_POINTS = 20_000
 
 
-class Design(ABC):
+class Design:
     """The centred matrix `A`, whose parameters η give the caller's as θ = Tη."""
+
+    rows: Callable[[Array], Array]  # A at any points, with the parameters along the last axis
+    exact_rows: Callable[[], accurate.Pair]  # A, and what rounding removed from it
+    to_theta: Callable[[type], Array]  # T, computed in float, or in Fraction to be exact
+    check: Callable[[Array, Array], None]  # refuses R and R⁻¹ if a parameter is undetermined
 
     def __init__(self, points: Array, x: Array | None, y_errors: Any) -> None:
         self.points = points
@@ -29,22 +34,6 @@ class Design(ABC):
         self.y_errors = y_errors
         self.A = self.rows(points)
         self.T = self.to_theta(float)
-
-    @abstractmethod
-    def rows(self, points: Array) -> Array:
-        """The centred A at the given points, with the parameters along the last axis."""
-
-    @abstractmethod
-    def exact_rows(self) -> accurate.Pair:
-        """`A`, and what rounding removed from it."""
-
-    @abstractmethod
-    def to_theta(self, number: type) -> Array:
-        """T, computed in the given kind of number: float, or Fraction to be exact."""
-
-    @abstractmethod
-    def check(self, R: Array, R_inverse: Array) -> None:
-        """Refuse if freeing the others inflates the error of a parameter beyond all meaning."""
 
     def invert(self, R: Array) -> Array:
         """R⁻¹, if the data determine every parameter."""

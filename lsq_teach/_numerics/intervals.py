@@ -20,7 +20,7 @@ def both_ends(fit: Any, j: int, delta_chi2: Any) -> tuple[float, float]:
 
 
 def _end(fit: Any, j: int, side: int, goal: float) -> float:
-    """The secant method, within a bracket, on √rise: for a parabola, that is the distance itself."""
+    """The secant method, within a bracket, on √rise, which for a parabola is a straight line."""
     inside, outside = 0.0, np.inf  # distances from the estimate, in errors
     distance = goal
     last = (0.0, 0.0)

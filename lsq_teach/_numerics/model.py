@@ -29,16 +29,16 @@ class Model:
         self._pointwise = False
         with np.errstate(all="ignore"):
             try:
-                self.at_start = function(x.copy(), *start)
+                first = function(x.copy(), *start)
             except (TypeError, ValueError) as error:  # math.exp(x) wants one point at a time
                 self._pointwise = True
                 try:
-                    self.at_start = self._point_by_point(x, start)
+                    first = self._point_by_point(x, start)
                 except Exception:
                     if re.search("scalar|ambiguous|ndarray", str(error)):
                         raise
                     raise error from None
-        self.at_start = self._checked(self.at_start, x.shape[-1])
+        self.at_start = self._checked(first, x.shape[-1])
 
     def __call__(self, x: Array, theta: Array) -> Array:
         """The values, (N,) or (N, k), for parameters of shape (m,) or (m, k). NaN if undefined."""

@@ -1,107 +1,78 @@
-"""What follows when Gauss–Newton does not finish: scipy's searches, and then a diagnosis."""
+"""scipy's searches, for whatever Gauss–Newton does not finish."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import special
-from .gauss_newton import End, GaussNewton, Problem
+from .derivatives import Derivatives
+from .gauss_newton import End, GaussNewton
 from .inputs import Array
-from .model import Model
-from .stacked import lengths, orthonormalise
+from .refusals import check_start, one_error
+from .stacked import lengths, norm
 
 
-def carry_on(search: GaussNewton, y: Array, start: Array, end: End) -> tuple[End, bool]:
-    """Search again with scipy. Return where that ends, and whether it is on a kink."""
-    if not np.isfinite(search.chi2(y, start)) or never_determined(search.problem, y, start):
-        return end._replace(arrived=False), False
-    search.derivatives = GaussNewton(
-        search.problem, y, start, search.problem.expected(start)
-    ).derivatives
-    theta = _trust_region(search, y, start)
-    for last_try in False, True:
-        end = search.run(y, theta, 2e-8, 3)
-        gain, U_root = _linearised(search, y, end.theta)
-        smooth = end.arrived or gain <= 1e-6 * end.chi2 / len(y)
-        if smooth and not search.undetermined(U_root).any():
-            return end._replace(arrived=True), False
-        if last_try or smooth:
-            break
-        theta = _simplex(
-            lambda theta: search.chi2(y, theta), end.theta, _reach(search, y, end.theta)
-        )
+def carry_on(search: GaussNewton, y: Array, tolerance: float) -> tuple[End, bool]:
+    """Search again from the start. Return where that ends, and whether it is on a kink."""
+    check_start(search, y)
+    search.derivatives = Derivatives(search.problem.expected, search.start, search.first)
+    theta = _trust_region(search, y)
+    for attempt in range(2):
+        end = search.run(y, theta, tolerance, 3)
+        chi2, residuals, _, _ = search.at(y, end.theta)
+        Q, U_root = search.linearise(y, end.theta)
+        error = (chi2 / len(y)) ** 0.5
+        if end.arrived or norm(residuals @ Q) <= 1e-3 * error:
+            return end._replace(arrived=not search.undetermined(U_root).any()), False
+        if attempt == 0:
+            theta = _simplex(search, y, end.theta, list(range(len(theta))))
 
     # At a kink the slopes on its two sides differ. Take their mean, across a tenth of an error.
-    search.tuning = False
-    search.derivatives.steps = (0.1 * _reach(search, y, end.theta)).tolist()
-    search.derivatives.precision[:] = 1e-6
-    U_root = _linearised(search, y, end.theta)[1]
-    error = (end.chi2 / len(y)) ** 0.5
-    moves = 0.01 * error * np.hstack([U_root, -U_root])
-    rises = search.chi2(y[:, None], end.theta[:, None] + moves) - end.chi2
-    on_kink = bool(rises.min() > 0 and rises.max() > 3 * (0.01 * error) ** 2)
-    on_kink &= not (smooth or search.undetermined(U_root).any())
-    return End(end.theta, U_root, end.chi2, on_kink), on_kink
+    search.derivatives.steps = (0.1 * one_error(search, y, end.theta)).tolist()
+    search.derivatives.tuning = False
+    U_root = search.linearise(y, end.theta)[1]
+    moves = error * np.hstack([U_root, -U_root])
+    near, far = (
+        (search.chi2(y[:, None], end.theta[:, None] + h * moves) - chi2) / (h * error) ** 2
+        for h in (0.01, 0.3)
+    )  # for a smooth minimum, all of these would be 1
+    on_kink = bool(near.min() > 0 and near.max() > 3 and 0.03 < far.min() <= far.max() < 100)
+    return End(end.theta, U_root, chi2, on_kink), on_kink
 
 
-def _linearised(search: GaussNewton, y: Array, theta: Array) -> tuple[float, Array]:
-    """The fall in χ² that a step from θ promises, and the root of U there."""
-    expected = search.problem.expected(theta)
-    now = search.problem.compare(y, expected)
-    Q, directions = search.columns(theta, expected, now, range(len(theta)))
-    orthonormalise(Q, directions)
-    return sum((column @ now[1]) ** 2 for column in Q), np.transpose(directions)
-
-
-def _reach(search: GaussNewton, y: Array, theta: Array) -> Array:
-    """About one error of each parameter, with the others held."""
-    reach = (search.chi2(y, theta) / len(y)) ** 0.5 / search.derivatives.slopes
-    return np.where(
-        np.isfinite(reach) & (reach > 0), reach, 0.01 * abs(theta) + 0.01 * (theta == 0)
-    )
-
-
-def _trust_region(search: GaussNewton, y: Array, start: Array) -> Array:
+def _trust_region(search: GaussNewton, y: Array) -> Array:
     """scipy's least_squares, with our derivatives: its own fail at zero or with a large offset."""
 
-    def linear(theta: Array) -> tuple[Array, Any, float]:
-        expected = search.problem.expected(theta)
-        now = search.problem.compare(y, expected)
-        # A histogram's χ² is not quite the sum of the squared residuals. This factor mends that.
-        return expected, now, now[0] ** 0.5 / (lengths(now[1]) or 1)
+    def factor(now: tuple) -> Any:  # a histogram's χ² is not quite its squared residuals
+        return now[0] ** 0.5 / (lengths(now[1]) or 1)
 
     def residuals(theta: Array) -> Array:
-        _, now, factor = linear(theta)
-        return -factor * now[1]
+        now = search.at(y, theta)
+        return -factor(now) * now[1]
 
     def jacobian(theta: Array) -> Array:
-        expected, now, factor = linear(theta)
-        columns, moves = search.columns(theta, expected, now, range(len(theta)))
-        J = np.transpose(columns) / np.sum(moves, axis=0) / factor
+        now = search.at(y, theta)
+        columns, moves = search.derivatives.columns(theta, now, range(len(theta)))
+        J = np.transpose(columns) / np.sum(moves, axis=0) / factor(now)
         return np.where(np.isfinite(J), J, 0)
 
-    tight = dict.fromkeys(["ftol", "xtol"], 1e-15)
-    found = special.least_squares(
-        residuals, start, jacobian, x_scale="jac", gtol=None, max_nfev=2000, **tight
-    )
-    return found.x
+    options = {"x_scale": "jac", "ftol": 1e-15, "xtol": 1e-15, "gtol": None, "max_nfev": 2000}
+    return special.least_squares(residuals, search.start, jacobian, **options).x
 
 
-def _simplex(chi2: Callable[[Array], Any], theta: Array, reach: Array) -> Array:
+def _simplex(search: GaussNewton, y: Array, theta: Array, free: list[int]) -> Array:
     """Nelder and Mead's search, which can follow a kink or an edge. It restarts until it stays."""
-    m = len(theta)
+    moves = np.diag(one_error(search, y, theta))[free]
+    corners = np.eye(len(free) + 1, len(free), -1)
+    options = {"initial_simplex": corners, "xatol": 1e-4, "fatol": 1e-8, "adaptive": len(free) > 2}
+
+    def relative(u: Array, origin: Array, before: float) -> float:
+        return float(np.fmin(search.chi2(y, origin + u @ moves) / before, 1e300))
+
     for _ in range(5):
-        before = chi2(theta)
-        unit = before or 1
-
-        def scaled(u: Array, origin: Array = theta, unit: float = unit) -> float:
-            return float(np.nan_to_num(chi2(origin + reach * u) / unit, nan=1e300))
-
-        corners = np.vstack([np.zeros(m), np.eye(m)])
-        options = {"initial_simplex": corners, "xatol": 1e-4, "fatol": 1e-8, "adaptive": m > 2}
-        found = special.minimize(scaled, corners[0], method="Nelder-Mead", options=options)
-        theta = theta + reach * found.x
+        at = theta, search.chi2(y, theta) or 1
+        found = special.minimize(relative, corners[0], at, "Nelder-Mead", options=options)
+        theta = theta + found.x @ moves
         if found.fun > 1 - 1e-6:
             break
     return theta
@@ -112,76 +83,4 @@ def least_with_held(search: GaussNewton, y: Array, guesses: list[Array], free: l
     chi2 = np.array([search.chi2(y, guess) for guess in guesses])
     if not np.isfinite(chi2).any():
         return np.nan
-    theta = guesses[np.nanargmin(chi2)].copy()
-
-    def held(values: Array) -> Any:
-        theta[free] = values
-        return search.chi2(y, theta)
-
-    return float(held(_simplex(held, theta[free], _reach(search, y, theta)[free])))
-
-
-def _undetermined(problem: Problem, y: Array, theta: Array) -> Array | None:
-    """Which parameters the data cannot determine at θ, or None if χ² is not defined there."""
-    search = GaussNewton(problem, y, theta, problem.expected(theta))
-    if not np.isfinite(search.chi2(y, theta)):
-        return None
-    _linearised(search, y, theta)  # the first pass finds the slopes, which set the rounding
-    U_root = _linearised(search, y, theta)[1]
-    idle = ~(search.derivatives.precision < 1e-2)
-    return idle if idle.any() else search.undetermined(U_root)
-
-
-def never_determined(problem: Problem, y: Array, start: Array) -> list[int]:
-    """The parameters that stay undetermined at all of several very different starts."""
-    rng = np.random.default_rng(0)
-    always = np.ones(len(start), dtype=bool)
-    for decades in 0, 0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 4, 6:
-        theta = (start + decades * (start == 0)) * 10 ** rng.uniform(-decades, decades, len(start))
-        undetermined = _undetermined(problem, y, theta)
-        if undetermined is not None:
-            if not undetermined.any():
-                return []
-            if decades == 0.1 and not undetermined.all():
-                always &= undetermined
-    return np.flatnonzero(always).tolist() or list(range(len(start)))
-
-
-def refusal(minimum: Any, start: Array, model: Model, known_errors: bool = True) -> ValueError:
-    """Why a search failed. It blames the start only where another one could help."""
-    search, y, theta = minimum.search, minimum.y, minimum.theta
-    names = np.array([*model.labels, "ν"][: len(start)])
-    at = ", ".join(f"{name} = {value:.4g}" for name, value in zip(names, theta))
-    start_advice = "Try a better start."
-    if not np.isfinite(search.chi2(y, start)):
-        return ValueError(f"χ² is not finite at the start. {start_advice}")
-    if never := never_determined(search.problem, y, start):
-        flat = not np.any(search.problem.expected(start) - search.problem.expected(1.01 * start))
-        return ValueError(
-            f"The data cannot determine {', '.join(names[never])}: the model does not change "
-            "smoothly with each on its own (as in a*b*x, or if all x are equal). Remove a "
-            "parameter." + " If the model is flat only near the start, try a better start." * flat
-        )
-    nudges = np.diag(np.maximum(1e-3 * _reach(search, y, theta), 1e-5 * abs(start - theta)))
-    outside = np.isnan([search.chi2(y, theta + n) + search.chi2(y, theta - n) for n in nudges])
-    if outside.any():
-        limit = f"raises {model.raised}" if model.raised else "is undefined"
-        limit = limit if model.name == "model" else f"turns negative or {limit}"
-        return ValueError(
-            f"χ² keeps falling up to the edge of where the model is defined, at {at}. Beyond it, "
-            f"{model.name} {limit}. The data want {' or '.join(names[outside])} past its limit, as "
-            "they may want a background below zero: drop that parameter, or fix it at the limit."
-        )
-    undetermined = _undetermined(search.problem, y, theta)
-    if known_errors and minimum.chi2 < 2 * len(y) + 10:  # it describes the data already
-        which = ", ".join(names[undetermined]) if np.any(undetermined) else "every parameter"
-        return ValueError(
-            f"The data cannot determine {which}: χ² is already {minimum.chi2:.3g} at {at}, and "
-            "has no minimum nearby. Use a model with fewer parameters, or data that show more."
-        )
-    if np.any(undetermined):
-        which = ", ".join(names[undetermined])
-        return ValueError(
-            f"The search ended at {at}, where the data cannot determine {which}. {start_advice}"
-        )
-    return ValueError(f"The fit did not converge. It ended at {at}. {start_advice}")
+    return float(search.chi2(y, _simplex(search, y, guesses[np.nanargmin(chi2)], free)))

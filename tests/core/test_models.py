@@ -1,0 +1,270 @@
+"""Models that use the whole of x, leave their domain or have a kink, and what refusals blame."""
+
+import math
+
+import numpy as np
+import pytest
+from iminuit import Minuit
+from numpy.testing import assert_allclose
+from scipy import integrate, interpolate, optimize, stats
+
+import lsq_teach as lsq
+from lsq_teach.nonlinear import NonlinearFit
+
+T = np.array([2.0, 8, 20, 40, 65, 110])
+C = np.array([0.0603, 0.0512, 0.0409, 0.0293, 0.0243, 0.0169])
+X = np.linspace(-3, 3, 31)
+NOISE = np.random.default_rng(0).normal(size=31)
+
+
+def by_odeint(t, k):
+    return integrate.odeint(lambda c, _: -k * c * c, 0.06, t, rtol=1e-11, atol=1e-13)[:, 0]
+
+
+def by_solve_ivp(t, k):
+    span = t[0], t[-1]
+    return integrate.solve_ivp(lambda _, c: -k * c * c, span, [0.06], t_eval=t, rtol=1e-9).y[0]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        by_odeint,
+        by_solve_ivp,
+        lambda t, k: 0.06 / (1 + 0.06 * k * (t - t[0])),
+        lambda t, k: 0.06 / (1 + 0.06 * k * (t - t.min())),
+    ],
+)
+def test_a_model_that_starts_at_the_first_x_keeps_that_start(model):
+    fit = lsq.fit_curve(model, T, C, [0.1], sigma=0.001)
+    for new in 40, np.array([70.0, 30, 200]), T[::-1]:
+        value = 0.06 / (1 + 0.06 * fit.theta[0] * (new - 2))
+        assert_allclose(fit.predict(new), value, rtol=1e-4)
+        assert_allclose(fit.band(new), (new - 2) * value**2 * fit.errors[0], rtol=2e-3, atol=1e-9)
+
+
+def bell(x, mean):
+    return np.exp(-2 * (x - mean) ** 2)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda x, a, m: a * bell(x, m) / np.sum(bell(x, m)),
+        lambda x, a, m: a * np.convolve(bell(x, m), np.ones(3) / 3, "same"),
+        lambda x, a, m: a * np.cumsum(bell(x, m)),
+        lambda x, a, m: a * np.gradient(bell(x, m)),
+        lambda x, a, m: a * bell(x, m) * (x[1] - x[0]) / len(x),
+        lambda x, a, m: a * bell(x, m) + NOISE,
+        lambda x, a, m: a * bell(x - x.mean(), m),
+        lambda x, a, m: np.r_[a * bell(x[:15], m), 2 * a * bell(x[15:], m)],
+    ],
+)
+def test_a_model_of_the_whole_of_x_is_known_only_at_the_data(model):
+    truth = model(X, 50, 0.2)
+    sigma = 0.02 * np.ptp(truth)
+    fit = lsq.fit_curve(model, X, truth + sigma * NOISE, [40, 0.1], sigma=sigma)
+    at_data = model(X, *fit.theta)
+    assert_allclose(fit.predict(X), at_data)
+    assert_allclose(fit.predict(X[[17, 3]]), at_data[[17, 3]])
+    assert_allclose(fit.band(X[17]), fit.band()[17])
+    for new in 0.55, X + 0.13, np.linspace(-1, 2, 200):
+        for method in fit.predict, fit.band:
+            with pytest.raises(ValueError, match="whole of x"):
+                method(new)
+    x, line = fit.plot().lines[0].get_data()
+    assert_allclose(np.interp(X, x, line), at_data, atol=0.01 * sigma)
+
+
+def test_a_pdf_of_the_whole_of_x_is_refused_as_that():
+    def density(t, a, k):
+        return a * np.exp(-k * (t - t[0]))
+
+    with pytest.raises(ValueError, match="whole of x"):
+        lsq.fit_histogram([80, 40, 20, 10], range(5), [80, 1], density=density)
+
+
+@pytest.mark.parametrize("outside", [np.nan, 1e10])
+def test_one_experiment_outside_the_domain_spoils_no_other(outside):
+    def guarded(x, c):
+        return outside if np.any(c < 0) else c + 0 * x
+
+    fit = lsq.fit_curve(guarded, T, np.ones(6), [1], sigma=1.1)
+    means = np.random.default_rng(3).normal(1, 1.1, (200, 6)).mean(axis=1)
+    runs = lsq.simulate(fit, 200, seed=3)
+    assert 0 < (means < 0).sum() < 10
+    assert_allclose(runs.theta[:, 0], np.where(means < 0, np.nan, means), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "error", "words"),
+    [
+        (lambda x, a: a * x + np.ones(5), ValueError, "broadcast"),
+        (lambda x, a: a * x + "1", TypeError, "add"),
+        (lambda x, a: math.log(x - 10 * a), ValueError, "domain|positive"),
+        (lambda x, a: a * x[:, 1], IndexError, "indices"),
+    ],
+)
+def test_the_models_own_error_is_shown(model, error, words):
+    with pytest.raises(error, match=words):
+        lsq.fit_curve(model, T, C, [1], sigma=1)
+    with pytest.raises(error, match=words):
+        lsq.fit_histogram([5, 3, 2], [0, 1, 2, 3], [1], pdf=model)
+
+
+def asserted_root(k):
+    assert k >= 0
+    return k**0.5
+
+
+GRID = np.linspace(0, 1, 100_001)
+
+
+@pytest.mark.parametrize("root", [math.sqrt, interpolate.interp1d(GRID, GRID**0.5), asserted_root])
+def test_a_trial_step_may_raise(root):
+    x, y = np.arange(1.0, 9), [2.23, 1.67, 1.23, 0.86, 0.7, 0.51, 0.35, 0.29]
+    a, rate = optimize.curve_fit(lambda x, a, rate: a * np.exp(-rate * x), x, y, [3, 0.3])[0]
+    fit = lsq.fit_curve(lambda x, a, k: a * np.exp(-x * root(k)), x, y, [3, 0.5], sigma=0.03)
+    assert_allclose(fit.theta, [a, rate**2], rtol=1e-4)
+
+
+def test_a_prediction_that_the_model_refuses_gives_its_reason():
+    table = interpolate.interp1d(T, C)
+    with pytest.raises(ValueError, match="interpolation range"):
+        lsq.fit_curve(lambda t, a: a * table(t), T, C, [2], sigma=0.001).predict(500)
+
+
+def joined(x, joint, height, left, right):
+    return height + np.where(x < joint, left, right) * (x - joint)
+
+
+def test_a_minimum_on_a_kink():
+    x = np.arange(1.0, 16)
+    y = [3.7, 4.2, 6.3, 7.9, 9.6, 9.6, 10.9, 13.7, 18.2, 22.1, 23.8, 25.3, 28.5, 34.1, 35.7]
+    A = np.column_stack([x**0, np.minimum(x - 7, 0), np.maximum(x - 7, 0)])
+    rest, (chi2,), *_ = np.linalg.lstsq(A, y)
+    fit = lsq.fit_curve(joined, x, y, [7.3, 10, 1, 2], sigma=1)
+    assert_allclose([*fit.theta, fit.chi2], [7, *rest, chi2], rtol=1e-4)
+    assert "errors are approximate" in repr(fit)
+    runs = lsq.simulate(fit, 60, seed=1)
+    assert not runs.failed.any()
+    assert_allclose(runs.theta.std(axis=0), fit.errors, rtol=0.5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    ("model", "truth"),
+    [
+        (lambda x, a, top: np.minimum(a * (x + 4), top), [1, 4]),
+        (lambda x, a, c, b: a * abs(x - c) + b, [1, 0, 1]),
+    ],
+)
+def test_kinks_at_any_angle_agree_with_a_simplex(model, truth, seed):
+    y = np.random.default_rng(seed).normal(model(X, *truth), 0.4)
+    fit = lsq.fit_curve(model, X, y, np.add(truth, 0.05), sigma=0.4)
+    minuit = Minuit(lambda theta: np.sum((y - model(X, *theta)) ** 2) / 0.16, fit.theta)
+    minuit.errors, minuit.tol = 0.03 * fit.errors, 1e-4
+    assert fit.chi2 < minuit.simplex().fval + 1e-3
+
+
+EDGES = np.linspace(-4, 4, 17)
+NO_BACKGROUND = np.round(400 * np.diff(stats.norm.cdf(EDGES)) - 0.4).clip(0)
+
+
+def peak(x, mean, width):
+    return np.exp(-0.5 * ((x - mean) / width) ** 2) / (width * np.sqrt(2 * np.pi))
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: lsq.fit_curve(lambda x, a, b: a * b * x, T, C, [1, 2], sigma=1), "a and b"),
+        (lambda: lsq.fit_curve(lambda x, a, b: a * x, T, C, [1, 2], sigma=1), "determine b\\."),
+        (lambda: lsq.fit_curve(lambda x, a: a**0.5 * x, T, -C, [1], sigma=0.001), "edge"),
+        (lambda: lsq.fit_curve(lambda x, a: math.sqrt(a) * x, T, -C, [1], sigma=1), "raises"),
+        (
+            lambda: lsq.fit_histogram(
+                [640, 270, 118, 62, 33, 27, 19, 22],
+                np.arange(0, 17, 2),
+                [500, 2, 10],
+                pdf=lambda t, N, tau, C: N * np.exp(-t / tau) + C,
+            ),
+            "normalisation.*density=",
+        ),
+        (
+            lambda: lsq.fit_histogram(
+                NO_BACKGROUND, EDGES, [0, 1, 0.1], pdf=lambda x, m, w, b: peak(x, m, w) + b
+            ),
+            "[Dd]rop",
+        ),
+        (
+            lambda: lsq.fit_histogram(
+                NO_BACKGROUND,
+                EDGES,
+                [300, 0, 1, 5],
+                density=lambda x, S, m, w, B: S * peak(x, m, w) + B,
+            ),
+            "[Dd]rop",
+        ),
+    ],
+)
+def test_the_start_is_not_blamed_where_no_start_could_help(call, words):
+    with pytest.raises(ValueError, match=words) as refusal:
+        call()
+    assert "start" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("start", [(5, 40, 0.1), (5, 1e6, 1), (0, 0, 1e-9)])
+def test_a_peak_started_far_from_the_data_asks_for_a_better_start(start):
+    with pytest.raises(ValueError, match="better start"):
+        y = 5 * peak(X, 0, 1) + 0.1 * NOISE
+        lsq.fit_curve(lambda x, a, m, w: a * peak(x + 0.1, m, w), X, y, start, sigma=0.1)
+
+
+def test_a_negative_background_is_fitted_if_the_density_stays_positive():
+    counts = np.round(4000 * np.diff(stats.norm.cdf(EDGES, 0, 3)) - 20)
+    fit = lsq.fit_histogram(counts, EDGES, [3000, 5], density=lambda x, S, B: S * peak(x, 0, 3) + B)
+    assert_allclose(fit.theta, [4000, -40], rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (["1,450", "1,230", "790"], r"y\[0\].* 1.45 with a decimal comma.*1450 with a thousands"),
+        (["1,450", "1,230,000", "790"], r"It means 1450 with a thousands separator \([^(]*$"),
+        (["1,450", "0,25", "7"], r"It means 1.45 with a decimal comma \([^(]*$"),
+        (["12", "1.450,5", "7,25"], r'y\[1\].*1450.5 with.*decimal=",", thousands="."'),
+        (["12", "1 450", "7"], r'y\[1\].*1450 with.*thousands=" "'),
+        (["2,45", "1,73", "#DIV/0!"], r"y\[2\] is '#DIV/0!': correct"),
+        (["2,45", "1,73", "0,86 V"], r"y\[2\] is '0,86 V'"),
+        (["2,45", "1.73", "0,86"], r"y\[1\] is '1.73': it is not written like"),
+        (["2.45", "1.7.3", "0.86"], r"y\[1\] is '1.7.3'"),
+        (["2.45", "", "0.86"], r"y\[1\] is ''"),
+        (["2.45", "1", "0.86"], r"y\[0\] is '2.45': convert text to numbers.$"),
+    ],
+)
+def test_text_gets_the_advice_that_fits_its_whole_column(column, message):
+    with pytest.raises(TypeError, match=message):
+        lsq.combine(column, sigma=1)
+
+
+def test_a_new_kind_of_fit_needs_only_its_model():
+    from lsq_teach._numerics.search import Minimum
+    from lsq_teach.whitening import Errors
+
+    class Squared(NonlinearFit):
+        """Every point measures θ²."""
+
+        def __init__(self, y):
+            self.y_errors = Errors(np.ones(len(y)))
+            found = Minimum(self, y, np.ones(1))
+            super().__init__("Squared", None, None, self.y_errors, found, len(y) - 1)
+
+        def expected(self, theta):
+            return np.multiply.outer(np.ones(4), theta[0] ** 2)
+
+    fit = Squared(np.array([24.0, 25, 25, 26]))
+    assert_allclose([*fit.theta, *fit.errors], [5, 0.05], rtol=1e-6)
+    assert_allclose(fit.interval(0), np.sqrt([24.5, 25.5]))
+    assert_allclose(lsq.simulate(fit, 4000, seed=1).theta.std(), 0.05, rtol=0.05)
+    assert_allclose(fit.plot().lines[0].get_ydata(), 25)
