@@ -80,7 +80,7 @@ class CurveFit(NonlinearFit):
         self.model = model
         self.y_errors = y_errors
         self.known_errors = not y_errors.from_scatter
-        found = Minimum(self, y, start)
+        found = Minimum(self, y, start, model.at_start)
         super().__init__(
             "Nonlinear fit", model.names, model.x, y_errors, found, len(y) - len(start)
         )

@@ -65,11 +65,12 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
     finer = fit.bins.suited_to(start, fit.n, thorough=False)
     while True:
         fit.bins = finer
+        first = fit.expected(start)
         if fit.method != "mls":
             remedy = "the model expects nothing in this bin, so change the start or the model"
-            require((fit.expected(start) > 0) | (counts == 0), "counts", counts, remedy)
+            require((first > 0) | (counts == 0), "counts", counts, remedy)
         try:
-            minimum = Minimum(fit, counts, start, curvature=True)
+            minimum = Minimum(fit, counts, start, first, curvature=True)
         except ValueError as error:
             if (finer := fit.bins.suited_to(start, fit.n, thorough=True)) is not fit.bins:
                 continue

@@ -24,15 +24,15 @@ class End(NamedTuple):
 class GaussNewton:
     """Searches for the minimum of a `problem`, which has the `expected` and `compare` of a Fit."""
 
-    def __init__(self, problem: Any, y: Array, start: Array) -> None:
+    def __init__(self, problem: Any, y: Array, start: Array, first: Array | None = None) -> None:
         self.problem = problem
         self.start = start
-        self.first = self.at(y, start)
+        self.first = self.at(y, start, first)
         self.derivatives = Derivatives(problem.expected, start, self.first)
 
-    def at(self, y: Array, theta: Array) -> tuple:
+    def at(self, y: Array, theta: Array, expected: Array | None = None) -> tuple:
         """χ², the whitened residuals, the function that whitens, and λ."""
-        expected = self.problem.expected(theta)
+        expected = self.problem.expected(theta) if expected is None else expected
         return (*self.problem.compare(y, expected), expected)
 
     def chi2(self, y: Array, theta: Array) -> Any:
@@ -48,7 +48,7 @@ class GaussNewton:
         return np.transpose(Q), np.transpose(directions)
 
     def undetermined(self, U_root: Array) -> Any:
-        """Which errors are so inflated by correlations that they hold only the derivatives' noise."""
+        """Which errors are so inflated by correlations that they are only noise."""
         inflation = self.derivatives.slopes * lengths(U_root)
         return ~(inflation * self.derivatives.precision.max() < 1e-2)
 

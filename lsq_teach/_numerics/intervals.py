@@ -26,7 +26,12 @@ def _end(fit: Any, j: int, side: int, goal: float) -> float:
     last = (0.0, 0.0)
     highest = 0.0
     undefined = False  # whether that is why `outside` is outside
+    almost_zero = -0.999 * side * fit.theta[j] / fit.errors[j]
     for _ in range(100):
+        if (
+            inside < almost_zero < distance
+        ):  # a lifetime or a width may have a pole at 0: look first
+            distance = almost_zero
         value = float(fit.theta[j] + side * distance * fit.errors[j])
         rise = float(fit.profile([j], np.array([value])))
         if rise < -0.01:

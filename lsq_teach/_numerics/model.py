@@ -112,7 +112,7 @@ class Model:
                 values = self(grid, theta)
                 if np.all(abs(values[data] - at_data) <= tolerance):
                     return values[wanted].reshape(new.shape[len(predictors) :])
-        if self.raised:
+        if self.raised and "shape" not in self.raised:
             raise ValueError(
                 f"{self.name} works at the data, but at this x it raises {self.raised}."
             )

@@ -1,5 +1,6 @@
 """Why a search failed. The start is blamed only where another one could help."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,9 @@ def never_determined(fit: Any, y: Array, start: Array) -> Array:
     """The fewest parameters that are undetermined at any of several very different starts."""
     rng = np.random.default_rng(0)
     fewest = _undetermined(fit, y, start)
-    for decades in 0.1, 1, 1, 2, 2, 3, 3, 4, 4, 6:
+    for decades, centre in product([0.1, 1, 2, 3, 4, 6], [start + (start == 0), 1]):
         if fewest.any():
-            theta = (start + (start == 0)) * 10 ** rng.uniform(-decades, decades, len(start))
+            theta = centre * 10 ** rng.uniform(-decades, decades, len(start))
             fewest = min(fewest, _undetermined(fit, y, theta), key=sum)
     return fewest
 
@@ -50,7 +51,9 @@ def check_start(search: GaussNewton, y: Array) -> None:
     if not np.isfinite(chi2):
         raise ValueError("χ² overflows at the start. Try a better start.")
     if (never := never_determined(search.problem, y, search.start)).any():
-        flat = np.array_equal(first, search.problem.expected(1.01 * search.start + 0.01))
+        flat = not first.any() or np.array_equal(
+            first, search.problem.expected(1.01 * search.start + 0.01)
+        )
         raise Undetermined(
             f"The data cannot determine {' and '.join(_names(search, never))}. Each parameter must "
             "change the model smoothly, and in a way of its own (as a and b in a*b*x do not): "

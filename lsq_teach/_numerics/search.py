@@ -18,14 +18,17 @@ ON_KINK = "The minimum lies on a kink of the model, so the errors are approximat
 class Minimum:
     """By Gauss–Newton, or by scipy where that does not finish. A failure raises, and says why.
 
-    With `curvature`, U⁻¹ is ½ ∂²χ²/∂θ², in place of the value for the linearised model.
+    `first` is λ at the start, if known. With `curvature`, U⁻¹ is ½ ∂²χ²/∂θ², in place of the value
+    for the linearised model.
     """
 
     @np.errstate(all="ignore")  # a trial step may leave the model's domain, and is then rejected
-    def __init__(self, fit: Any, y: Array, start: Array, curvature: bool = False) -> None:
+    def __init__(
+        self, fit: Any, y: Array, start: Array, first: Array | None = None, curvature: bool = False
+    ) -> None:
         self.y = y
         self.curvature = curvature
-        self.search = search = GaussNewton(fit, y, start)
+        self.search = search = GaussNewton(fit, y, start, first)
         # With many points the errors are so small that a larger share of them is as many digits.
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)

@@ -205,7 +205,7 @@ def test_figures_for_a_report():
     assert_allclose(ax.containers[0][2][0].get_segments()[0], [[0.75, 1.58], [1.25, 1.58]])
     ax = plots.average(lsq.combine([1, 3], sigma=[1, 2]), ["$a_{", "b"])
     ax.figure.canvas.draw()
-    assert_allclose(ax.containers[1][0].get_xdata(), 1.4)
+    assert_allclose(ax.containers[1][0].get_xydata(), [[1.4, 2]])
 
 
 @pytest.mark.parametrize("own_axes", [False, True])

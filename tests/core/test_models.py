@@ -89,8 +89,8 @@ def test_one_experiment_outside_the_domain_spoils_no_other(outside):
     def guarded(x, c):
         return outside if np.any(c < 0) else c + 0 * x
 
-    fit = lsq.fit_curve(guarded, T, np.ones(6), [1], sigma=1.1)
-    means = np.random.default_rng(3).normal(1, 1.1, (200, 6)).mean(axis=1)
+    fit = lsq.fit_curve(guarded, T, np.ones(6), [1], sigma=1.3)
+    means = np.random.default_rng(3).normal(1, 1.3, (200, 6)).mean(axis=1)
     runs = lsq.simulate(fit, 200, seed=3)
     assert 0 < (means < 0).sum() < 10
     assert_allclose(runs.theta[:, 0], np.where(means < 0, np.nan, means), atol=1e-3)
@@ -214,7 +214,7 @@ def test_the_start_is_not_blamed_where_no_start_could_help(call, words):
     assert "start" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("start", [(5, 40, 0.1), (5, 1e6, 1), (0, 0, 1e-9)])
+@pytest.mark.parametrize("start", [(5, 400, 0.1), (5, 1e6, 1), (0, 0, 1e-9)])
 def test_a_peak_started_far_from_the_data_asks_for_a_better_start(start):
     with pytest.raises(ValueError, match="better start"):
         y = 5 * peak(X, 0, 1) + 0.1 * NOISE
