@@ -44,17 +44,18 @@ def _tail(chi2: float, N: int, m: int) -> tuple[int, float]:
     return N - m, chdtrc(N - m, chi2)
 
 
+ONE_MORE_LOST = Mistake(
+    "ndf = N − m − 1",
+    "Only the fitted parameters use up degrees of freedom. A line has two, its constant included.",
+    "4.2",
+)
+
 # Each turns χ², N and m into what a student would take for (ndf, P).
 Tail = Callable[[float, int, int], tuple[int, float]]
 WRONG_TAILS: dict[Mistake, Tail] = {
     mistakes.NDF_IS_N: lambda chi2, N, m: _tail(chi2, N, 0),
     mistakes.NDF_IS_N_MINUS_1: lambda chi2, N, m: _tail(chi2, N, 1),
-    Mistake(
-        "ndf = N − m − 1",
-        "Only the fitted parameters use up degrees of freedom. A line has two, its constant "
-        "included.",
-        "4.2",
-    ): lambda chi2, N, m: _tail(chi2, N, m + 1),
+    ONE_MORE_LOST: lambda chi2, N, m: _tail(chi2, N, m + 1),
     mistakes.CDF_FOR_P: lambda chi2, N, m: (N - m, chdtr(N - m, chi2)),
     Mistake(
         "the density in place of the P-value",
@@ -94,7 +95,13 @@ WRONG_TESTS: dict[Mistake, Callable[[Data], float]] = {
         "Fit again, with weights.",
         "3.2",
     ): partial(_p, power=0),
+    mistakes.WEIGHTS_NOT_SQUARED: partial(_p, power=1),
     mistakes.POLYFIT_WEIGHTS: partial(_p, power=4),
+    Mistake(
+        "the P-value was doubled",
+        "Residuals of both signs already raise χ², so the test has only the upper tail.",
+        "4.3",
+    ): lambda points: 2 * _p(points),
     Mistake(
         "σ was taken from the scatter that it is meant to test",
         "That makes χ² equal to ndf whatever the data. A test needs errors that are known "
@@ -387,9 +394,13 @@ def _plan(stream: Stream, d: Data) -> dict:
     return {"plan": Data(x=x, truth=truth, sigma=np.full(8, 0.25))}
 
 
+def _noiseless(plan: Data) -> Data:
+    return Data(x=plan.x, y=plan.truth, sigma=plan.sigma)
+
+
 def _power(d: Data, assumed: int = 6, ndf: int = 6) -> float:
     """With a wrong model χ²min is noncentral, offset by the χ²min of data that have no noise."""
-    offset = _chi2(Data(x=d.plan.x, y=d.plan.truth, sigma=d.plan.sigma))
+    offset = _chi2(_noiseless(d.plan))
     return float(1 - chndtr(chdtri(assumed, LEVEL), ndf, offset))
 
 
@@ -411,6 +422,12 @@ power = Share(
         ): lambda d: 1 - _power(d),
         mistakes.NDF_IS_N: lambda d: _power(d, assumed=8),
         mistakes.NDF_IS_N_MINUS_1: lambda d: _power(d, assumed=7),
+        ONE_MORE_LOST: lambda d: _power(d, assumed=5),
+        Mistake(
+            "the P-value of the true values themselves",
+            "Real data have noise, so each experiment has its own P. Count those that are small.",
+            "4.1",
+        ): lambda d: _p(_noiseless(d.plan)),
         Mistake(
             "one line served for all the experiments",
             "The test uses χ²min, so each experiment needs a fit of its own.",

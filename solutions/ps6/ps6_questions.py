@@ -365,7 +365,7 @@ mended_rate = Number(
         "Average with the independent errors alone. Then add the scale error of that average "
         "in quadrature.",
     ],
-    earlier={1: {"data": partial(_rates, edition=1), "also": [_rate_about(np.mean)]}},
+    earlier={1: {"data": partial(_rates, edition=1)}},
 )
 
 own_average = Written(points=2)
@@ -450,6 +450,13 @@ pump_model = Number(
             "4.2",
         ): lambda d: _first_good(_p_values(d.pump, used=DEGREES)),
         mistakes.CDF_FOR_P: lambda d: _first_good(1 - _p_values(d.pump)),
+        Mistake(
+            "the zero error was taken as a scale error",
+            "It is so many cm/s at every speed, and not a fraction of the speed.",
+            "6.3",
+        ): lambda d: _first_good(
+            _p_values(d.pump, _peelle_cov(Data(**vars(d.pump), scale=d.pump.offset)))
+        ),
         mistakes.SIGMA_ON_DIAGONAL: lambda d: _first_good(_p_values(d.pump, np.diag(d.pump.sigma))),
         SHARED_ERROR_AVERAGED: lambda d: _first_good(
             _p_values(d.pump, diagonal(_pump_cov(d.pump)))

@@ -82,6 +82,8 @@ def routes_for_a_line(name, N):
         named={
             **{mistake: tested(chi2, tail) for mistake, tail in TAILS.items()},
             "the known errors are in χ², but not in the fit": tested(partial(chi2, w=0)),
+            mistakes.WEIGHTS_NOT_SQUARED: tested(partial(chi2, w=0.5)),
+            "the P-value was doubled": on_points(lambda p: 2 * sf(chi2(p), N - 2)),
             mistakes.POLYFIT_WEIGHTS: tested(partial(chi2, w=2)),
             "σ was taken from the scatter that it is meant to test": with_errors(
                 lambda p: residuals(p, 1, 0).std(ddof=2), w=0
@@ -92,13 +94,11 @@ def routes_for_a_line(name, N):
         },
         wrong={
             "w = σ": tested(partial(chi2, w=-1)),
-            "weights of 1/σ": tested(partial(chi2, w=0.5)),
             "squares over σ": with_errors(lambda p: np.sqrt(p.sigma)),
             "no errors": with_errors(lambda p: 1),
             "the mean σ": with_errors(lambda p: p.sigma.mean(), w=0),
             "a parabola": on_points(lambda p: sf(chi2(p, 2), N - 3)),
             "ndf = m": on_points(lambda p: sf(chi2(p), 2)),
-            "two tails": on_points(lambda p: 2 * sf(chi2(p), N - 2)),
             "a percentage": on_points(lambda p: 100 * sf(chi2(p), N - 2)),
             "χ² itself": on_points(chi2),
         },
@@ -295,18 +295,18 @@ ROUTES = {
             "the experiments that pass were counted": lambda d: 1 - rejected()(d),
             mistakes.NDF_IS_N: rejected(8),
             mistakes.NDF_IS_N_MINUS_1: rejected(7),
+            "ndf = N − m − 1": rejected(5),
+            "the P-value of the true values themselves": lambda d: noiseless(d.plan).p_value,
             "one line served for all the experiments": [
                 rejected(6, refit=False),
                 rejected(8, refit=False),
             ],
         },
         wrong={
-            "ndf = N − 3": rejected(5),
             "σ² for the noise": rejected(noise=0.25**2),
             "noise of 1": rejected(noise=1),
             "χ²/ndf above 1 or 2": [above(6), above(12)],
             "two tails": lambda d: 1 + above(isf(0.025, 6))(d) - above(isf(0.975, 6))(d),
-            "P without noise": lambda d: noiseless(d.plan).p_value,
             "a percentage": lambda d: 100 * rejected()(d),
         },
     ),

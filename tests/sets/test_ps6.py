@@ -422,12 +422,12 @@ ROUTES = {
             mistakes.NDF_IS_N: pump_model(ndf=lambda degree: 10),
             "ndf = N − degree": pump_model(ndf=lambda degree: 10 - degree),
             mistakes.CDF_FOR_P: pump_model(tail=special.chdtr),
+            "the zero error was taken as a scale error": pump_model(cov="as a scale error"),
             mistakes.SIGMA_ON_DIAGONAL: pump_model(cov="nothing squared"),
             AVERAGED_DOWN: pump_model(cov="diagonal"),
         },
         wrong={
             "the zero error as a parameter": pump_model(ndf=lambda degree: 8 - degree),
-            "as a scale error": pump_model(cov="as a scale error"),
         },
     ),
     "speed_cov": Routes(
@@ -512,13 +512,14 @@ ROUTES = {
 }
 
 test_routes = routes_test("ps6", ROUTES)
-
-FIRST_EDITION = {name: Routes(r.valid, ids=min(r.ids, 4)) for name, r in ROUTES.items()}
-FIRST_EDITION["mended_rate"] = Routes(
-    {label: route for label, route in ROUTES["mended_rate"].valid.items() if "median" not in label},
-    ids=40,
+test_first_edition = routes_test(
+    "ps6",
+    {
+        name: Routes(r.valid, ids=min(r.ids, 40 if name == "mended_rate" else 4))
+        for name, r in ROUTES.items()
+    },
+    edition=1,
 )
-test_first_edition = routes_test("ps6", FIRST_EDITION, edition=1)
 
 
 def test_the_data_bear_out_the_text_for_any_id():
