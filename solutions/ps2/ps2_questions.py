@@ -556,7 +556,7 @@ offset_interval = Number(
             "the chapter's error was used",
             "This exercise assumes a larger one, ramp.sigma, and the interval grows with it.",
             "2.7",
-        ): lambda d: _interval(np.max(GALILEO.sigma)),
+        ): lambda d: _interval(np.asarray(GALILEO.sigma)[0]),
         Mistake(
             "the offset has the wrong sign", "The model has h − h₀ under the root.", "2.7"
         ): lambda d: -_interval(d.ramp.sigma)[::-1],

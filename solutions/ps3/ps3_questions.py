@@ -229,8 +229,9 @@ error_band = Function(
 # 5. How much further does Galileo's ball fly?
 
 
-GALILEO = datasets.galileo()
-PARABOLA = _fit(Data(x=GALILEO.x, y=GALILEO.y, sigma=GALILEO.sigma), 2)
+TABLE = datasets.galileo()
+GALILEO = Data(x=TABLE.x, y=TABLE.y, sigma=TABLE.sigma)
+PARABOLA = _fit(GALILEO, 2)
 
 
 @cache
@@ -251,13 +252,12 @@ def _rise_errors(*heights: float) -> dict[str, float]:
         "sum": np.sqrt((high + low) @ fit.U @ (high + low)),
         "cross term once": np.sqrt(bands @ bands - low @ fit.U @ high),
         "band at the step": np.sqrt(step @ fit.U @ step),
-        "two points": np.sqrt(2) * np.max(GALILEO.sigma),
+        "two points": np.sqrt(2) * GALILEO.sigma[0],
     }
 
 
 def _galileo(heights: Array) -> dict:
-    table = Data(x=GALILEO.x, y=GALILEO.y, sigma=GALILEO.sigma)
-    return {"galileo": table, "heights": heights}
+    return {"galileo": GALILEO, "heights": heights}
 
 
 def _own_heights(stream: Stream, d: Data) -> dict:
