@@ -3,6 +3,7 @@ author = "the lsq-teach contributors"
 copyright = "2027. Text CC BY 4.0, code MIT"
 
 extensions = [
+    "builder.pages",
     "myst_nb",
     "sphinx.ext.autodoc",
     "sphinx.ext.mathjax",

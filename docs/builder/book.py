@@ -1,0 +1,77 @@
+"""The book: the site's chapters, joined into one page and printed by Chromium."""
+
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from bs4 import BeautifulSoup
+from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
+
+from . import TEMPLATES
+
+NAME = "least-squares.pdf"
+UNHINTED = "--font-render-hinting=none"  # or letters are spaced for a screen's pixels
+
+
+def need_chromium():
+    """Where Chromium is: named by CHROMIUM, on the PATH, or installed by Playwright."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        with sync_playwright() as playwright:
+            path = playwright.chromium.executable_path
+    if not Path(path).exists():
+        raise SystemExit(
+            "Chromium was not found. The build needs it to print the book. Run `playwright install "
+            "chromium`, or set CHROMIUM to the executable of Chromium or Chrome."
+        )
+    return path
+
+
+def chapter(path, others):
+    """One page's article, with its answers unfolded and its links kept within the book."""
+    article = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser").article
+    for part in article.select(".headerlink, details.hide, .lsq-inputs, .lsq-status, source"):
+        part.extract()
+    for fold in article.select("details"):
+        fold["open"] = ""
+    for part in article.select("[id]"):
+        part["id"] = f"{path.stem}-{part['id']}"
+    article["id"] = path.stem
+    for link in article.select("a[href]"):
+        url = urlsplit(link["href"])
+        page = unquote(url.path) or path.name
+        if page in others:
+            link["href"] = "#" + "-".join(filter(None, [Path(page).stem, url.fragment]))
+        elif not url.scheme:
+            link.unwrap()
+    sections = [(h2.parent["id"], h2.get_text()) for h2 in article.select("h2")]
+    return {"id": path.stem, "title": article.h1.get_text(), "sections": sections, "html": article}
+
+
+def write(site):
+    folder = site / "notebooks"
+    paths = [*sorted(folder.glob("0[1-9]*.html")), folder / "formulas.html"]
+    chapters = [chapter(path, [path.name for path in paths]) for path in paths]
+    source = folder / "book.html"  # beside the chapters, so that their pictures are found
+    html = TEMPLATES.get_template("book.html").render(chapters=chapters)
+    source.write_text(html, encoding="utf-8")
+    options = {"path": site / NAME, "prefer_css_page_size": True, "print_background": True}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=need_chromium(), args=[UNHINTED])
+        page = browser.new_page()
+        page.set_default_timeout(600_000)
+        page.emulate_media(media="print")
+        page.goto(source.as_uri())
+        page.evaluate("typeset()")
+        page.pdf(**options)  # the first printing tells on which page each section starts
+        draft = PdfReader(site / NAME)
+        numbers = {
+            name.lstrip("/"): draft.get_destination_page_number(place) + 1
+            for name, place in draft.named_destinations.items()
+        }
+        page.evaluate("numbers => numberContents(numbers)", numbers)
+        page.pdf(**options, outline=True, tagged=True)
+        browser.close()
+    source.unlink()
