@@ -1,63 +1,45 @@
 """The demos' figures in `interact` and in iminuit, for demos.py to run in a notebook."""
 
-import sys
-from types import SimpleNamespace
-from unittest.mock import patch
-
 import ipywidgets
 import matplotlib.pyplot as plt
+import numpy as np
 from iminuit import Minuit
 from iminuit.cost import LeastSquares
 
 import lsq_teach as lsq
 from lsq_teach import plots
+from lsq_teach.demos.background import fill
+from lsq_teach.demos.shapes import Area, Dots, Line
 
 plots.use_style()
 
 
-class Static:
-    """Stands in for `Demo`, so that a demo's own code draws an ordinary inline figure."""
-
-    chosen = None
-    seed = 1
-
-    def __init__(self, description, widths=(1,), height=3.3):
-        self.figure, axes = plt.subplots(
-            1, len(widths), width_ratios=widths, figsize=(8.5, height), dpi=96
-        )
-        self.axes = list(axes)
-
-    def slider(self, label, value, *limits, hidden=False):
-        return SimpleNamespace(value=self.chosen.get(label, value))
-
-    def steps(self, label, values, value):
-        return self.slider(label, value)
-
-    def choice(self, label, options, value=None):
-        return self.slider(label, options[0] if value is None else value)
-
-    def handle(self, *args, **kwargs):
-        pass
-
-    button = new_draw_button = handle
-
-    def run(self, update):
-        update()
-        plt.show()
+def draw_shape(ax, shape):
+    if isinstance(shape, Area):
+        curves = np.broadcast_arrays(shape.x, shape.upper, shape.lower)
+        ax.fill_between(*curves, color=shape.color, alpha=shape.alpha, lw=0)
+    elif isinstance(shape, Line):
+        style = {"lw": shape.lw, "ls": shape.ls, "alpha": shape.alpha}
+        ax.plot(*np.broadcast_arrays(shape.x, shape.y), color=shape.color, **style)
+    elif isinstance(shape, Dots):
+        style = {"marker": shape.marker, "ms": shape.size, "ls": ""}
+        ax.plot(*np.broadcast_arrays(shape.x, shape.y), color=shape.color, **style)
 
 
 def with_interact(name, label):
     """As `interact` is used: each step of the slider builds the figure and shows it."""
-    build = getattr(lsq.demos, name)
+    widget = getattr(lsq.demos, name)()
+    demo, model = widget.player.demo, widget[label]
 
     def draw(value):
-        Static.chosen = {label: value}
-        with patch.object(sys.modules[build.__module__], "Demo", Static):
-            build.__wrapped__()
+        axes = fill(plt.figure(figsize=(8.5, demo.height), dpi=96), demo)
+        for ax, shapes in zip(axes, demo.update(widget.player.opening | {label: value}).shapes):
+            for shape in shapes:
+                draw_shape(ax, shape)
+        plt.show()
 
-    model = build()[label]
     names = {"value", "min", "max", "step", "options"} & set(model.trait_names())
-    plain = ipywidgets.FloatSlider if isinstance(model, ipywidgets.FloatSlider) else type(model)
+    plain = next(kind for kind in type(model).__mro__ if kind.__module__.startswith("ipywidgets"))
     ipywidgets.interact(draw, value=plain(**{n: getattr(model, n) for n in sorted(names)}))
 
 

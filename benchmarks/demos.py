@@ -21,7 +21,7 @@ from lab import jupyterlab, run_all  # noqa: E402
 from lsq_teach import demos  # noqa: E402
 
 HEADLINE = ("move_points", "correlated_average")
-STEPS = 40
+STEPS = 20
 
 # Notes the time of each input, and of each paint that follows a change of picture.
 WATCH = """output => {
@@ -54,14 +54,14 @@ def step_time(page, output, slider):
     for step in range(STEPS + 2):
         page.evaluate("log.inputs.length = log.paints.length = 0")
         page.keyboard.press("ArrowRight" if step % 2 else "ArrowLeft")
-        page.wait_for_function("log.paints.length", polling=100)
-        page.wait_for_timeout(150)
+        page.wait_for_function("log.paints.length", polling=50)
+        page.wait_for_timeout(80)
         times.append(page.evaluate("log.paints[0] - log.inputs[0]"))
     return statistics.median(times[2:])
 
 
 def drag(page, output):
-    """Frames a second while a handle is dragged for 3 s, and the ms that it takes to settle."""
+    """Frames a second while a handle is dragged for 2 s, and the ms that it takes to settle."""
     output.evaluate(WATCH)
     handle = output.locator(".lsq-handle").first
     handle.hover()
@@ -69,7 +69,7 @@ def drag(page, output):
     page.mouse.down()
     page.evaluate("log.inputs.length = log.paints.length = 0")
     began, k = time.monotonic(), 0
-    while time.monotonic() < began + 3:
+    while time.monotonic() < began + 2:
         k += 1
         offset = abs(k % 30 - 15) * 2
         page.mouse.move(box["x"] + 13 + offset, box["y"] + 13 - offset)
@@ -93,7 +93,10 @@ def measure(lab, name):
         cells.append(f"demo_peers.with_iminuit({name!r})")
     with lab.open(lab.write(f"{name}.ipynb", *cells), size=(1280, 900)) as page:
         run_all(page, demos=1)
-        page.wait_for_timeout(2000)
+        page.locator(".jp-InputPrompt").nth(len(cells) - 1).get_by_text(
+            f"[{len(cells)}]"
+        ).wait_for()
+        page.wait_for_timeout(500)
         outputs = page.locator(".jp-Cell-outputArea")
         ours = step_time(page, outputs.first, slider)
         peers = [step_time(page, outputs.nth(i), 0) for i in range(1, len(cells))]

@@ -10,6 +10,7 @@ from .goodness_of_fit import MovePoints, RepeatExperiment
 from .likelihood import CorrelatedErrors, FitByHand
 from .linear_problem import ContourCoverage, NonlinearContour, OnePoint
 from .polynomials import PolynomialDegree, ShiftOrigin
+from .real_analyses import PeakOnBackground
 
 fit_by_hand = live(FitByHand)
 correlated_errors = live(CorrelatedErrors)
@@ -24,6 +25,7 @@ binned_fits = live(BinnedFits)
 normalisation_bias = live(NormalisationBias)
 correlated_average = live(CorrelatedAverage)
 two_rulers = live(TwoRulers)
+peak_on_background = live(PeakOnBackground)
 
 __all__ = [  # noqa: RUF022
     "fit_by_hand",
@@ -39,4 +41,5 @@ __all__ = [  # noqa: RUF022
     "normalisation_bias",
     "correlated_average",
     "two_rulers",
+    "peak_on_background",
 ]

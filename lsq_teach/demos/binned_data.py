@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from .. import Fit, fit_histogram, simulate
+from .. import Fit, fit_histogram
 from .._numerics.inputs import Array
 from ..style import DATA, MARK, METHOD, TRUTH
 from .controls import Slider, Steps
@@ -22,10 +22,6 @@ DASHES = {"ls": "-", "mls": "--", "ml": ":"}
 def _decay(t: Array, rate: Array | float) -> Array:
     """∫ exp(−rate t) dt from 0. It rises for a negative rate too, which sparse data can prefer."""
     return np.expm1(-rate * t) / -rate
-
-
-def _fit(counts: Array, edges: Array, method: str) -> Fit:
-    return fit_histogram(counts, edges, [1.0], cdf=_decay, method=method, free_norm=True)
 
 
 class BinnedFits(Demo):
@@ -65,10 +61,12 @@ class BinnedFits(Demo):
         # A larger n adds entries to the same sample, and another N rebins it.
         uniform = np.random.default_rng(values["seed"]).uniform(size=values["entries n"])
         counts = np.histogram(-np.log1p(uniform * np.expm1(-WINDOW)), edges)[0]
-        fits = {}
+        fits: dict[str, Fit] = {}
         for method in METHOD:
             with suppress(ValueError):  # the fit is undefined, and the note says why
-                fits[method] = _fit(counts, edges, method)
+                fits[method] = fit_histogram(
+                    counts, edges, [1.0], cdf=_decay, method=method, free_norm=True
+                )
 
         readouts = {}
         for method in METHOD:
@@ -105,11 +103,26 @@ class BinnedFits(Demo):
         return "LS finds χ²ₘᵢₙ/2 entries too many, MLS χ²ₘᵢₙ too few, and ML exactly n."
 
 
-def _totals(edges: Array, truth: Array, method: str, seed: int) -> Array:
-    """ν̂ for each simulated experiment that has one."""
-    pattern = _fit(np.ceil(truth), edges, method)  # rounding up leaves no bin empty
-    runs = simulate(pattern, EXPERIMENTS, seed=seed, truth=truth)
-    return runs.theta[~runs.failed, 1]
+def _least(values: Array) -> Array:
+    """The minimum of each row, from a parabola through its least entry and the two beside it."""
+    rows, i = np.arange(len(values)), values[:, 1:-1].argmin(axis=1)
+    before, at, after = np.log([values[rows, i + k] for k in range(3)])
+    return np.exp(at - (after - before) ** 2 / (8 * (before - 2 * at + after)))
+
+
+def _totals(n: int, edges: Array, seed: int) -> dict[str, Array]:
+    """ν̂ by LS and by MLS, for each simulated experiment that has one.
+
+    At a given rate, χ² is least at ν = √(Σ y²/p) for LS, and ν = 1 / Σ (p²/y) for MLS. It is then
+    2(ν − n) or n − ν. So one scan of the rate fits all experiments, far sooner than `simulate`.
+    """
+    error = 1.9 / np.sqrt(n)  # of the rate
+    rates = 1 + 3 * error * np.sinh(np.linspace(-3, 3, 51))  # closer together near the truth
+    p = np.exp(-np.outer(edges[:-1], rates))
+    p /= p.sum(axis=0)
+    y = np.random.default_rng(seed).multinomial(n, p[:, len(rates) // 2], EXPERIMENTS).astype(float)
+    full = y[y.all(axis=1)]
+    return {"ls": np.sqrt(_least(y**2 @ (1 / p))), "mls": 1 / _least((1 / full) @ p**2)}
 
 
 class NormalisationBias(Demo):
@@ -145,8 +158,7 @@ class NormalisationBias(Demo):
     def update(self, values: Values) -> Frame:
         n, ndf = values["entries n"], values["bins N"] - 2
         edges = np.linspace(0, WINDOW, values["bins N"] + 1)
-        truth = n * np.diff(_decay(edges, 1.0)) / _decay(edges, 1.0)[-1]
-        excess = {m: _totals(edges, truth, m, values["seed"]) - n for m in ("ls", "mls")}
+        excess = {method: nu - n for method, nu in _totals(n, edges, values["seed"]).items()}
 
         readouts = {}
         for method, each in excess.items():

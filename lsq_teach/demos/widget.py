@@ -12,10 +12,9 @@ import traitlets
 from IPython.display import display
 
 from .background import draw_background
-from .controls import Control, Slider, Steps
 from .demo import Demo
 from .player import Message, Player
-from .slider import ScaledSlider
+from .sliders import make_input
 from .still import still
 
 
@@ -31,17 +30,6 @@ class LiveFigure(anywidget.AnyWidget):
 
     fixed = traitlets.Dict().tag(sync=True)
     frame = traitlets.Dict().tag(sync=True)
-
-
-def _make(control: Control) -> Any:
-    """The ipywidget that a control describes."""
-    traits = {"description": control.label, "style": {"description_width": "initial"}}
-    if not isinstance(control, Slider):
-        kind = widgets.SelectionSlider if isinstance(control, Steps) else widgets.ToggleButtons
-        return kind(options=control.options, value=control.value, **traits)
-    if isinstance(control.step, int):
-        return widgets.IntSlider(control.value, control.min, control.max, control.step, **traits)
-    return ScaledSlider(control, **traits)
 
 
 class DemoWidget(widgets.VBox):
@@ -63,7 +51,7 @@ class DemoWidget(widgets.VBox):
         }
         self.live = LiveFigure(fixed=fixed, frame=self.player.drawn)
         self.live.on_msg(lambda _, message, buffers: self.receive(message))
-        self.controls = {control.label: _make(control) for control in demo.controls}
+        self.controls = {control.label: make_input(control) for control in demo.controls}
         for widget in self.controls.values():
             widget.observe(lambda _: self.refresh(), "value")
         self.buttons = {label: widgets.Button(description=label) for label in self.player.buttons}

@@ -8,7 +8,9 @@ from driving import drawn
 from scipy.optimize import minimize_scalar
 from scipy.stats import truncexpon
 
+import lsq_teach as lsq
 from lsq_teach.demos import binned_fits, normalisation_bias
+from lsq_teach.demos.binned_data import _decay, _totals
 from lsq_teach.demos.shapes import Area, Dots, Line
 from lsq_teach.style import RIVAL
 
@@ -97,6 +99,20 @@ def test_every_histogram_with_an_empty_bin_is_counted(bias, n, N):
     assert drawn(bias, 1, Area, RIVAL)[0][0, 1] == undefined
     assert (bias.readouts["mean ν̂ − n (MLS)"] == "undefined") == (undefined == 1000)
     assert mean_shift(bias, "LS") > 0
+
+
+@pytest.mark.parametrize(("n", "N"), [(20, 5), (20, 50), (100, 12), (400, 20), (5000, 50)])
+def test_the_scan_gives_the_totals_that_the_library_fits(n, N):
+    edges, truth = np.linspace(0, 2, N + 1), n * probabilities(1, N)
+    for method, scanned in _totals(n, edges, seed=3).items():
+        pattern = lsq.fit_histogram(
+            np.ceil(truth), edges, [1.0], cdf=_decay, method=method, free_norm=True
+        )
+        runs = lsq.simulate(pattern, 1000, seed=3, truth=truth)
+        excess = scanned - runs.theta[~runs.failed, 1]
+        # A sparse MLS fit can have two minima. The scan finds the lower χ², so the larger ν̂.
+        higher = (excess > 0.02) & (method == "mls") & (n == 20)
+        assert np.all(abs(excess[~higher]) < 0.02) and higher.sum() < 10
 
 
 def test_a_new_draw_changes_the_numbers_and_a_slider_does_not(fits, bias):
