@@ -18,7 +18,8 @@ import nbformat
 import psutil
 
 from lsq_teach.checks.definition import load
-from lsq_teach.classroom.handout import as_text, for_students, handout
+from lsq_teach.classroom.handout import for_students, handout
+from lsq_teach.classroom.layout import as_text
 
 SET, SAMPLE, REPEATS = "ps3", 10, 3
 
@@ -91,7 +92,8 @@ if __name__ == "__main__":
         plain = nbgrader(folder / "nbgrader", size)
         trials = [late_notebook(folder, number) for number in range(REPEATS)]
     added, new, jupyter = map(statistics.median, zip(*trials))
-    print(f"{size} notebooks      {ours:6.1f} s  {plain / ours:.1f} × nbgrader's rate ({plain:.0f} s)")
-    for label, seconds in (("One more, late", added), ("One, new folder", new)):
-        print(f"{label:18} {seconds:6.1f} s  {seconds / jupyter:.1f} × jupyter execute ({jupyter:.1f} s)")
+    label = f"{size} notebooks"
+    print(f"{label:16} {ours:6.1f} s  {plain / ours:.1f} × the rate of nbgrader ({plain:.0f} s)")
+    for label, late in (("One more, late", added), ("One, new folder", new)):
+        print(f"{label:16} {late:6.1f} s  {late / jupyter:.1f} × jupyter execute ({jupyter:.1f} s)")
     print(f"The grader holds {small:.0f} MB for {SAMPLE}, and {large:.0f} MB for {size}")

@@ -11,7 +11,8 @@ from ..checks import ProblemSet, helpers
 from ..checks.definition import course_sets, load, read
 from . import confinement
 from .digest import digest
-from .handout import as_text, handout
+from .handout import handout
+from .layout import as_text
 from .notebook import Blank
 from .sandbox import Limits
 
@@ -33,12 +34,7 @@ class Assignment:
 
     def __init__(self, where: str, limits: Limits) -> None:
         self.definition = definition = load(where)
-        if definition.make_data:
-            content = (
-                definition.notebook.parents[2] / "exercises" / where / f"{where}.ipynb"
-            ).read_bytes()
-        else:
-            content = as_text(handout(definition)).encode()
+        content = as_text(handout(definition)).encode()
         self.blank = Blank(definition.name, content)
         folder = definition.file.parent
         self.files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in definition.files}

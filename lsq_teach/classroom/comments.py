@@ -23,7 +23,7 @@ def _mathml(latex: str, display: str) -> Markup:
     for element in formula.iter():
         element.text = unescape(element.text or "")
         if element.tag == "mover" and element[-1].text == "&#x0005E;":
-            element[-1].text = "ˆ"  # without a mathematical font, "^" is as large as the letter
+            element[-1].set("mathsize", "70%")  # or the hat is as large as its letter
         for attribute in ("href", "style", "src"):
             element.attrib.pop(attribute, None)
     return Markup(tostring(formula, encoding="unicode", method="html"))

@@ -13,28 +13,38 @@ from .sheet import Field, Line, Sheet
 from .store import Store
 
 
-def _by_number_or_group(sheet: Sheet, rows: list[Row]) -> dict[int, list[Row]]:
-    """The rows for each line, by its place in the sheet.
+def _share_a_word(name: str, other: str) -> bool:
+    return not set(map(letters, name.split())).isdisjoint(map(letters, other.split()))
 
-    Moodle numbers groups and people alike, so in a worksheet with groups only their names count.
+
+def _by_number_or_group(sheet: Sheet, rows: list[Row]) -> list[list[Row]]:
+    """The rows for each line of the sheet.
+
+    Moodle numbers groups and people alike. Unless the names confirm that the rows are people, a
+    column that holds their names is the groups'.
     """
-    numbers, names = {}, defaultdict(list)
+    numbers, names = defaultdict(list), defaultdict(list)
     for row in rows:
         if (claim := row.person.claim) and claim.system == sheet.system:
-            numbers[claim.number] = [row]
+            numbers[claim.number].append(row)
             names[letters(claim.name)].append(row)
-    if sheet.system == "Moodle":
-        for column in range(1, len(sheet.lines[0].details)):  # the first is the name or the status
-            groups = [names.get(letters(line.details[column]), []) for line in sheet.lines]
-            if any(groups):
-                return dict(enumerate(groups))
-    return {place: [*numbers.get(line.number, [])] for place, line in enumerate(sheet.lines)}
+    found = [numbers[line.number] for line in sheet.lines]
+    pairs = [(row.person.name, line) for line, some in zip(sheet.lines, found) for row in some]
+    if sheet.system != "Moodle" or any(letters(n) in map(letters, x.details[:1]) for n, x in pairs):
+        return found
+    columns = len(sheet.lines[0].details)  # the name, other details, the status, the group
+    for column in range(1, columns):
+        if any(groups := [names[letters(line.details[column])] for line in sheet.lines]):
+            return groups
+    named = [(name, line.details[0]) for name, line in pairs if " " in name and columns > 2]
+    another_assignments = named and not any(_share_a_word(*pair) for pair in named)
+    return [[] for _ in found] if another_assignments else found
 
 
-def _match(sheet: Sheet, rows: list[Row]) -> dict[int, list[Row]]:
+def _match(sheet: Sheet, rows: list[Row]) -> list[list[Row]]:
     """Add rows that --student or the hub named. A typed id or a file's name never counts."""
     found = _by_number_or_group(sheet, rows)
-    taken = {id(row) for matched in found.values() for row in matched}
+    taken = {id(row) for matched in found for row in matched}
     for row in (row for row in rows if id(row) not in taken):
         told = {(file.student or file.hub_user).casefold() for file in row.person.files} - {""}
         places = [
@@ -63,8 +73,8 @@ def export(store: Store, path: Path, column: str) -> None:
     if path.resolve() == (folder / "grades.csv").resolve():
         raise ValueError(f"{path} is where the marks will be written: give your own download.")
     rows = write_reports(store)
-    found = _match(sheet, rows) if sheet.lines else {}
-    if not any(found.values()):
+    found = _match(sheet, rows) if sheet.lines else []
+    if not any(found):
         raise ValueError(
             f"Nobody in {path} is in {store.folder}. Grade the zip that {sheet.system} made for "
             "this assignment. After anonymous marking in Canvas, grade a new zip that has names."
@@ -73,13 +83,13 @@ def export(store: Store, path: Path, column: str) -> None:
     marks: dict[Field, float] = {}
     done: dict[str, Row] = {}
     left, absent, remarks = [], [], []
-    for place, line in enumerate(sheet.lines):
-        if not found[place]:
+    for line, matched in zip(sheet.lines, found):
+        if not matched:
             absent.append(line.name)
-        elif obstacle := _obstacle(line, found[place], sheet):
+        elif obstacle := _obstacle(line, matched, sheet):
             left.append(f"{line.name}: {obstacle}")
         else:
-            row = done[found[place][0].person.key] = found[place][0]
+            row = done[matched[0].person.key] = matched[0]
             mark = round((row.score or 0) * most / store.blank.points, 2)
             if sheet.system == "Moodle" and mark > most:
                 remarks.append(f"{line.name}: {mark:g} cut to {most:g}, or Moodle would skip it")
@@ -108,11 +118,11 @@ def export(store: Store, path: Path, column: str) -> None:
     scale += "" if sheet.most else ", as the sheet gives no maximum"
     print(f"{folder / 'grades.csv'}: {several(len(marks), 'mark')} in {sheet.column!r}, {scale}.")
     print(f"{folder / 'feedback.zip'}: {several(sent, 'page')}.")
-    matched = {row.person.key for some in found.values() for row in some}
+    in_sheet = {row.person.key for some in found for row in some}
     list_out("Not fully marked, so left as they were", left)
     list_out(
         "Handed in, but not in the sheet",
-        [r.person.owner for r in rows if r.person.key not in matched],
+        [r.person.owner for r in rows if r.person.key not in in_sheet],
     )
     list_out("In the sheet, but nothing handed in, so left as they were", absent)
     list_out("Also", remarks)

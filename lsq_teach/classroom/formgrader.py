@@ -90,7 +90,9 @@ def _page(row: Row, store: Store) -> list[dict[str, Any]]:
     for question in store.blank.graded:
         name = question.grade_id
         if question.is_code:
-            checked.append(_to_mark(question, f"{_verdict(name, best)}\n\n{shown[0].get(name, '')}"))
+            checked.append(
+                _to_mark(question, f"{_verdict(name, best)}\n\n{shown[0].get(name, '')}")
+            )
         else:
             answer = _versions([version.get(name, "") for version in shown])
             written.append(_text(store.blank.prompt(question).source))

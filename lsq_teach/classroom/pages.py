@@ -56,7 +56,9 @@ def feedback(row: Row, store: Store) -> str:
     result = row.best(store)
     graded = store.blank.graded if row.notebooks else []
     lines = [_line(question, row.marks[question.grade_id], result) for question in graded]
-    notes = [n for n in (*row.remarks, *row.troubles) if not n.startswith("error in")]
+    notes = [
+        n for n in (*row.remarks, *row.troubles) if not n.startswith(("error in", "the check"))
+    ]
     return TEMPLATES.get_template("feedback.html").render(
         blank=store.blank, row=row, lines=lines, notes=notes, errors=result.errors
     )

@@ -174,7 +174,7 @@ def _add_doubts(rows: list[Row]) -> None:
         same_name = [
             other
             for other in by_name[row.person.label.casefold()]
-            if row.person.label and not (row.person.claim and other.person.claim)
+            if row.person.label and not (row.person.claims and other.person.claims)
         ]
         row.doubts += ["default id"] * (typed == DEFAULT_ID)
         for what, alike in (("id", same_id), ("name", same_name)):

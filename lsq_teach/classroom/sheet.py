@@ -117,9 +117,13 @@ class Sheet:
                 [i for i in before_a_maximum if i + 1 not in before_a_maximum], inner
             )
         if index not in before_a_maximum:
+            found = [
+                sorted(set(self._column(i)))[-3:] for i in (index, index + 1) if i <= len(inner) + 1
+            ]
             raise ValueError(
                 f"In {self.path}, {self.headers[index]!r} must hold numbers, and the next column "
-                "one maximum for everyone. The assignment must be marked in points, not on a scale."
+                f"one maximum for everyone, but they hold {found}. The assignment must be marked "
+                "in points, not on a scale."
             )
         self.column = self.headers[index]
         for line in self._body:
@@ -129,15 +133,28 @@ class Sheet:
             self.lines.append(Line(number, name, texts[1:], line[index]))
         return self._body[0][index + 1].text
 
+    def _canvas_column(self, set_name: str) -> int:
+        """The one that is named after the set. Or the only one, unless it has another number."""
+        titles = {i: m[1] for i, h in enumerate(self.headers) if (m := CANVAS_COLUMN.fullmatch(h))}
+        spellings = letters(set_name), re.sub("^ps", "problemset", letters(set_name))
+        named = [index for index, title in titles.items() if letters(title) in spellings]
+        ours, theirs = (
+            set(re.findall(r"\d+", text)) for text in (set_name, " ".join(titles.values()))
+        )
+        if not named and len(titles) == 1 and (ours & theirs or not (ours and theirs)):
+            named = [*titles]
+        return self._choose(named, [*titles])
+
     def _read_canvas(self, set_name: str, column: str) -> str:
         """Lines with no ID are Canvas's own, and the one with a number gives the maximum."""
-        titles = {i: m[1] for i, h in enumerate(self.headers) if (m := CANVAS_COLUMN.fullmatch(h))}
-        ours = [index for index, title in titles.items() if letters(title) == letters(set_name)]
-        index = self.headers.index(column) if column else self._choose(ours or [*titles], [])
+        index = self.headers.index(column) if column else self._canvas_column(set_name)
         self.column, maximum = self.headers[index], ""
         id_at = self.headers.index("ID") if "ID" in self.headers else 1
+        first = next(i for i, header in enumerate(self.headers) if CANVAS_COLUMN.fullmatch(header))
+        if not id_at < first <= index:
+            raise self._refusal("the student and the ID must come before the assignments")
         for line in self._body:
-            texts = [field.text for field in line[: min(titles)]]
+            texts = [field.text for field in line[:first]]
             if texts[id_at].isdecimal():
                 name = f"{' '.join(texts[:id_at])} ({texts[id_at]})"
                 self.lines.append(Line(texts[id_at], name, texts, line[index]))

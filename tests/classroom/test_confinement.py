@@ -44,7 +44,7 @@ def test_what_a_submission_can_reach(tmp_path, monkeypatch, options, failures):
         files = {"probe.ipynb": notebook("probe", error_band="\n".join(lines)), "other.ipynb": b""}
         rows = grade(hand_in(tmp_path / "in", files), tmp_path / "out", *options)
     assert rows["probe"]["score"] == "2"
-    assert feedback(tmp_path / "out", "probe").count("<li>the cell ") == failures
+    assert feedback(tmp_path / "out", "probe").count("<li>In the cell ") == failures
     assert (tmp_path / "written.txt").exists() == (failures == 0)
 
 
@@ -62,7 +62,7 @@ def test_the_libraries_are_read_only_and_private_files_among_them_are_hidden(tmp
     hand_in(shelf / "in", {"probe.ipynb": notebook("probe", error_band="\n".join(lines))})
     grade(shelf / "in", shelf / "out")
     page = feedback(shelf / "out", "probe")
-    assert page.count("<li>the cell ") == 3
+    assert page.count("<li>In the cell ") == 3
 
 
 @confined

@@ -117,6 +117,23 @@ Participant 4,Di Poe,-,Default group,{1},12.00,-
     assert list(pages(tmp_path)) == [name.replace("a.ipynb", "feedback.html") for name in files]
 
 
+def test_the_numbers_of_groups_are_not_those_of_another_worksheets_people(tmp_path, capsys):
+    files = {"Team A_101_assignsubmission_file/a.ipynb": notebook("a")}
+    assert export(tmp_path, files, ENGLISH.format("", "")) == 1
+    assert "Nobody in" in capsys.readouterr().err
+
+
+def test_a_column_of_logins_is_not_one_of_groups(tmp_path):
+    sheet = ENGLISH.replace("ann@example.org", "annlee")
+    assert export(tmp_path, MOODLE, sheet.format("", "")) == sheet.format("2.00", "1.00").encode()
+
+
+@pytest.mark.parametrize("title", ["Problem Set 3", "Übung 3", "Fits", "PS 2"])
+def test_the_only_column_is_filled_unless_it_is_another_sets(tmp_path, title):
+    sheet = f'Student,ID,Section,{title} (78)\n"Lee, Ann",11,A,'
+    assert export(tmp_path, CANVAS, sheet) == (1 if title == "PS 2" else f"{sheet}2.00".encode())
+
+
 def test_a_canvas_gradebook(tmp_path, capsys):
     assert (
         export(tmp_path, CANVAS, GRADEBOOK.format("", ""))
@@ -152,9 +169,10 @@ def test_only_the_instructors_word_matches_a_notebook_from_elsewhere(tmp_path):
         (ENGLISH.format("", ",,"), "line 3 has 12 cells"),
         (ENGLISH.format("", "").encode("utf-16"), "not a CSV file in UTF-8"),
         ("name,student_id,score\nann,7,2\n", "neither a Moodle"),
+        ("PS 3 (78),Section,ID,Student\n,A,11,Ann\n", "must come before"),
         ("", "header"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_wrong_sheet_is_refused(tmp_path, capsys, sheet, message):
     assert export(tmp_path, MOODLE, sheet) == 1

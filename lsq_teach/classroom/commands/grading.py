@@ -1,14 +1,14 @@
 """The commands that grade a class."""
 
+import io
 import os
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from ... import course
 from . import need_instructor_extra, positive
-
-NEEDED = "cloudpickle", "latex2mathml", "nbgrader", "tqdm"
 
 
 def add_commands(commands: Any) -> None:
@@ -42,8 +42,14 @@ def add_commands(commands: Any) -> None:
     export.add_argument("--column", default="", metavar="HEADER", help="the column for the marks")
 
 
+def _prepare() -> None:
+    need_instructor_extra("cloudpickle", "latex2mathml", "nbgrader", "tqdm")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _grade(args: Namespace) -> int:
-    need_instructor_extra(*NEEDED)
+    _prepare()
     from .. import grading, sandbox
 
     limits = sandbox.Limits(args.timeout, args.memory, confined=not args.no_sandbox)
@@ -53,7 +59,7 @@ def _grade(args: Namespace) -> int:
 
 
 def _mark(args: Namespace) -> int:
-    need_instructor_extra(*NEEDED)
+    _prepare()
     from .. import grading, reports
 
     with grading.results(args.folder) as store:
@@ -73,7 +79,7 @@ def _mark(args: Namespace) -> int:
 
 
 def _export(args: Namespace) -> int:
-    need_instructor_extra(*NEEDED)
+    _prepare()
     from .. import export, grading
 
     with grading.results(args.folder) as store:
