@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +62,6 @@ class Definition:
     @property
     def notebook(self) -> Path:
         """The solution."""
-        if self.make_data:
-            return course.installed() / "solutions" / self.name / f"{self.name}.ipynb"
         return self.file.with_name(self.file.name.removesuffix(_ENDING) + ".ipynb")
 
     @property
@@ -101,8 +98,7 @@ def _sets_in(folder: Path, pattern: str = "") -> dict[str, Path]:
 
 def course_sets() -> dict[str, Path]:
     """The question files of the course's own sets."""
-    old = {p.stem: p for p in Path(__file__).parent.glob("ps[0-9].py")}
-    return dict(sorted((old | _sets_in(course.installed() / "solutions", "*/")).items()))
+    return _sets_in(course.installed() / "solutions", "*/")
 
 
 def set_names() -> list[str]:
@@ -131,11 +127,6 @@ def load(where: str | Path) -> Definition:
 
 def read(file: Path) -> Definition:
     """Run a question file. It is not imported, so an edit counts at once and leaves no cache."""
-    if file.parent == Path(__file__).parent:
-        module = import_module(f"{__package__}.{file.stem}")
-        return Definition(
-            file.stem, file, {q.name: q for q in module.QUESTIONS}, {}, module.make_data
-        )
     source = file.read_bytes()
     text = source.decode(errors="replace")
     blocks = {text.count("\n", 0, m.start()) + 1: m[1] for m in _BLOCK.finditer(text)}

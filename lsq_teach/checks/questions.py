@@ -36,7 +36,7 @@ def _check_points(points: Any) -> None:
         raise ValueError(f"points={points!r} is not a number of 0 or more")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Question(ABC):
     """One checked exercise. It takes its `name` from the variable that it is assigned to.
 
@@ -45,14 +45,14 @@ class Question(ABC):
     gives, by edition, the fields that had other values up to that edition.
     """
 
-    name: str = ""
-    right: Method = None  # type: ignore[assignment]
+    right: Method
     hints: Sequence[str] = ()
     mistakes: Mapping[Mistake, Method | Sequence[Method]] = field(default_factory=dict)
     points: float = 1
     data: Callable[[Stream, Data], Mapping[str, Any]] | None = None
     also: Sequence[Method] = ()
     earlier: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
+    name: str = ""
 
     def __post_init__(self) -> None:
         _check_points(self.points)
@@ -113,8 +113,6 @@ class Number(Question):
     """
 
     within: Within = "1%"
-    rtol: float | None = None
-    atol: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -124,10 +122,9 @@ class Number(Question):
     @cached_property
     def tolerances(self) -> list[Tolerance]:
         """One tolerance for all the numbers, or one for each."""
-        if self.rtol or self.atol:
-            return [Tolerance(self.atol or 100 * (self.rtol or 0), not self.atol)]
-        several = isinstance(self.within, list | tuple)
-        return [Tolerance.read(one) for one in (self.within if several else [self.within])]  # type: ignore[union-attr]
+        if isinstance(self.within, list | tuple):
+            return [Tolerance.read(one) for one in self.within]
+        return [Tolerance.read(self.within)]
 
     def _allowed(self, wanted: Array) -> Array:
         room = allowed(self.tolerances, wanted)

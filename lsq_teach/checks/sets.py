@@ -61,7 +61,7 @@ class ProblemSet(Sheet):
         self._worked: dict[tuple[str, Callable[..., Any]], Answer] = {}
         questions = {key: q.in_edition(edition) for key, q in definition.questions.items()}
         stream = Stream(name, variant(name, student_id) if exam else student_id)
-        data = definition.make_data(stream) if definition.make_data else Data()
+        data = Data()
         for question in questions.values():
             self._draw(question, stream, data)
         self._open(name, student_id, questions, data)

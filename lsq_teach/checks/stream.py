@@ -2,7 +2,7 @@
 
 numpy may change what a seed gives from one version to the next. These come from SHAKE-256,
 which cannot change, and are rounded, which hides a platform's last bit. Handed-in notebooks
-depend on them: a change here, or in a set's `make_data`, changes every student's data.
+depend on them: a change here, or in a question's `data`, changes every student's data.
 """
 
 import hashlib

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..checks.definition import course_sets, load, read
+from ..checks.definition import load
 from .handout import checksum, handout, without_tagged_cells
 from .layout import Notebook, as_text, read_notebook
 
@@ -28,20 +28,6 @@ def write_notebook(notebook: Notebook, target: Path) -> bool:
     return True
 
 
-def _old(path: Path):  # type: ignore[no-untyped-def]
-    from dataclasses import replace
-
-    from ..checks import Written
-
-    cells = [c["metadata"].get("nbgrader", {}) for c in read_notebook(path)["cells"]]
-    cells = [g for g in cells if g.get("grade")]
-    old = read(course_sets()[path.stem])
-    points = {g["grade_id"]: g["points"] for g in cells}
-    questions = {k: replace(q, points=points[k]) for k, q in old.questions.items()}
-    written = {k: Written(points=p) for k, p in points.items() if k not in questions}
-    return replace(old, questions=questions, written=written)
-
-
 def make_exercises(course: Path, names: list[str] | None = None) -> list[Path]:
     """Write exercises/ from the folders of solutions/, and return the notebooks that changed."""
     changed = []
@@ -54,7 +40,7 @@ def make_exercises(course: Path, names: list[str] | None = None) -> list[Path]:
         if path.parent.name == "paper":
             notebook = without_tagged_cells(path)
         elif path.stem == path.parent.name:
-            notebook = handout(load(path.parent) if any(path.parent.glob("*.py")) else _old(path))
+            notebook = handout(load(path.parent))
         else:
             continue
         target = course / "exercises" / path.parent.name / path.name

@@ -146,7 +146,7 @@ def _without_answers(cell: Cell, where: str) -> Cell:
 
 def _check_tolerance(question: Question, text: str) -> None:
     """A question's text must state each tolerance that its check applies."""
-    if not isinstance(question, Number) or question.rtol is not None or question.atol is not None:
+    if not isinstance(question, Number):
         return
     stated = {Tolerance(float(size), bool(percent)) for size, percent in _WITHIN.findall(text)}
     missing = [one for one in question.tolerances if one.size and one not in stated]

@@ -1,6 +1,5 @@
 """What holds for all problem sets. The file for each set commits its mistakes as students do."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -12,6 +11,7 @@ import nbformat
 import numpy as np
 import pytest
 from harness import definition, student
+from pin import FILE, fingerprint, newest_editions, numbers, record
 
 from lsq_teach.checks import DEFAULT_ID, Function, mistakes, problem_set, set_names
 from lsq_teach.checks.sheet import Sheet
@@ -19,6 +19,7 @@ from lsq_teach.classroom.exercises import make_exercises
 
 ROOT = Path(__file__).parents[2]
 PINNED = json.loads(Path(__file__).with_name("pinned_data.json").read_bytes())
+EDITIONS = json.loads(FILE.read_bytes())
 # The right answers and the tolerances of version 0.1.0, as it computed them.
 ANSWERS = json.loads(Path(__file__).with_name("pinned_answers.json").read_bytes())
 every_set = pytest.mark.parametrize("name", set_names())
@@ -31,20 +32,6 @@ def read(folder, name):
 def verdicts(notebook):
     checks = [cell for cell in notebook.cells if cell.source.startswith("ps.check(")]
     return [cell.outputs[0].data["text/plain"] for cell in checks]
-
-
-def numbers(data):
-    """Every value in a student's data, by its path."""
-    for key, value in vars(data).items():
-        if hasattr(value, "__dict__"):
-            yield from ((f"{key}.{path}", v) for path, v in numbers(value))
-        else:
-            yield key, value
-
-
-def fingerprint(value):
-    values = [v if isinstance(v, str) else f"{v:z.10g}" for v in np.ravel(value).tolist()]
-    return f"{values[0]} {hashlib.sha256(' '.join(values).encode()).hexdigest()[:8]}"
 
 
 def test_the_size_of_the_course():
@@ -74,6 +61,14 @@ def test_an_id_gives_the_data_that_it_always_gave(case):
     name, student = case.split(" ", 1)
     found = {path: fingerprint(value) for path, value in numbers(problem_set(name, student).data)}
     assert {path: found.get(path) for path in PINNED[case]} == PINNED[case]
+
+
+@pytest.mark.parametrize("case", sorted({*EDITIONS, *newest_editions()}))
+def test_an_edition_keeps_its_data(case):
+    assert case in EDITIONS, "Record this new edition: python tests/sets/pin.py"
+    name, edition = case.split()
+    found = record(name, int(edition))
+    assert {path: found.get(path) for path in EDITIONS[case]} == EDITIONS[case]
 
 
 def at_the_edge(answer, rtol, atol, side):
