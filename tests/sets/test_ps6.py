@@ -256,6 +256,13 @@ def lifetime(
     )
 
 
+def lifetime_from_a_scan(d):
+    (v, C), first = speeds(d), np.round(fitted_length(d, by_curvature=False), 1)
+    tau, counting = np.transpose([first, d.second_run]) / v
+    common = weighted_mean(tau, counting)[0]
+    return average(tau, np.diag(counting**2) + common**2 * C / np.outer(v, v))
+
+
 def lifetime_with_fitted_speeds(d):
     (v, C), (lengths, errors) = speeds(d), np.transpose([fitted_length(d), d.second_run])
     V = np.block([[np.diag(errors**2), np.zeros((2, 2))], [np.zeros((2, 2)), C]])
@@ -488,6 +495,7 @@ ROUTES = {
             "about the weighted mean": digits(lifetime(), 4),
             "about the plain mean": lifetime(lambda d: runs(d)[0].mean()),
             "about the result": lifetime(lambda d: lifetime()(d)[0]),
+            "ℓ from a scan, to one decimal": lifetime_from_a_scan,
             "fitted speeds": lifetime_with_fitted_speeds,
         },
         named={
