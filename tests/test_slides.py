@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
+import lsq_teach as lsq
 from lsq_teach import cli, course
 from lsq_teach.classroom.slides.deck import shows_code, slides
 
@@ -110,6 +111,17 @@ def test_a_demos_cell_needs_no_other_cell():
     assert len(demos) > 26
     for source in demos:
         assert re.fullmatch(r"import lsq_teach as lsq\s+lsq\.demos\.\w+\(\)", source)
+
+
+def test_each_demo_links_to_the_section_that_holds_it():
+    text = "\n".join(cell.source for cell in CELLS["demos.ipynb"])
+    links = re.findall(r"\]\((\S+)#(\S+)\).*?(lsq\.demos\.\w+\(\))", text, re.S)
+    assert len(links) == len(lsq.demos.__all__)
+    for name, anchor, call in links:
+        before = "\n".join(cell.source for cell in CELLS[name]).partition(call)[0]
+        heading = re.findall(r"^## (.*)", before, re.M)[-1]
+        # JupyterLab does not find an anchor with other letters than these.
+        assert anchor == heading.replace(" ", "-") and anchor.isascii()
 
 
 def test_a_number_means_the_chapter_of_the_copy_that_you_are_in(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from lab import chromium
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from presenting import deck, presenting, press_through, seen
+from presenting import READY, deck, presenting, press_through, seen
 
 pytestmark = pytest.mark.browser
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
@@ -26,9 +26,8 @@ def browser():
 
 def resize(page, size):
     page.set_viewport_size({"width": size[0], "height": size[1]})
-    page.wait_for_function(
-        "Math.abs(document.querySelector('.present').getBoundingClientRect().width - innerWidth) < 3"
-    )
+    width = "document.querySelector('.present').getBoundingClientRect().width"
+    page.wait_for_function(f"Math.abs({width} - innerWidth) < 3")
 
 
 def faults(state):
@@ -136,7 +135,7 @@ def test_a_demo_fills_a_4k_screen_and_its_handle_stays_under_the_pointer(chapter
     handle = chapter_4.locator(".present .lsq-demo .lsq-handle").first
     pointer = drag(chapter_4, handle, 0, -200)
     chapter_4.wait_for_function(
-        "([n, y]) => { const box = n.getBoundingClientRect(); return box.top < y && y < box.bottom }",
+        "([n, y]) => { const b = n.getBoundingClientRect(); return b.top < y && y < b.bottom }",
         arg=[handle.element_handle(), pointer],
     )
     resize(chapter_4, WIDE)
@@ -160,6 +159,18 @@ def test_the_handout_has_a_page_for_each_slide(chapter_4):
     count = seen(chapter_4)["number"]
     pdf = chapter_4.pdf(prefer_css_page_size=True)
     assert 20 <= count <= 28 and len(re.findall(rb"/Type\s*/Page\b", pdf)) == count
+
+
+def test_a_reload_returns_to_the_slide_and_stops_the_old_kernel(browser, tmp_path):
+    cells = new_markdown_cell("# One\n\n# Two"), new_code_cell("import os; os.getpid()")
+    with deck(browser, write(tmp_path / "a.ipynb", *cells)) as page:
+        page.keyboard.press("ArrowRight")
+        kernel = psutil.Process(int(seen(page)["text"].split()[-1]))
+        page.wait_for_url("**/2")
+        page.reload()
+        page.wait_for_function(READY)
+        assert seen(page)["title"] == "Two"
+        kernel.wait(120)
 
 
 def test_a_notebook_with_no_slide_metadata(browser, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tornado.ioloop import IOLoop
+from tornado.web import RequestHandler
 from traitlets import Bool
 from traitlets.config import Config
 from voila.app import Voila
@@ -17,6 +18,11 @@ from . import deck
 
 HERE = Path(__file__).parent
 REVEAL = distribution("sphinx-revealjs").locate_file("sphinx_revealjs/_static/revealjs/dist")
+
+
+def _set_cookie(handler: RequestHandler, notebook: Any, cwd: str) -> None:
+    """Without this cookie a page cannot stop its kernel, and each reload would leave one behind."""
+    handler.xsrf_token  # noqa: B018  (reading it sets the cookie)
 
 
 class Slides(Voila):
@@ -30,13 +36,14 @@ class Slides(Voila):
         config.Voila.ip = "127.0.0.1"
         config.Voila.auto_token = True
         config.Voila.log_level = logging.ERROR
-        config.Voila.tornado_settings = {"allow_remote_access": False}
+        config.Voila.tornado_settings = {"allow_remote_access": False, "ws_ping_timeout": 30_000}
         config.VoilaConfiguration.allow_template_override = "NO"
         config.VoilaConfiguration.allow_theme_override = "NO"
         config.VoilaConfiguration.show_tracebacks = True
         # nbgrader brings two extensions for JupyterLab that fail in Voilà.
         unwanted = ["@jupyter/nbgrader", "@jupyter-notebook/lab-extension"]
         config.VoilaConfiguration.extension_denylist = unwanted
+        config.VoilaConfiguration.prelaunch_hook = _set_cookie
         config.VoilaExecutor.allow_errors = True  # one failed cell must not end the lecture
         config.VoilaExecutor.coalesce_streams = True
         config.VoilaExporter.filters = {

@@ -14,6 +14,7 @@ function show() {
     <header>${copy(slide, "header")}</header>
     ${copy(slide, "aside")}
     <nav>Next: ${copy(slide.nextElementSibling, "header")}</nav>`;
+  for (const folded of speaker.document.querySelectorAll("details")) folded.open = true;
   speaker.scrollTo(0, 0);
 }
 
