@@ -81,6 +81,6 @@ class LinearFit(Fit):
     def profile(self, held: list[int], values: Array) -> Array:
         """χ² is exactly quadratic, so it rises by dᵀU⁻¹d, with U cut down to those held."""
         d = (values.T - self.theta[held]).T
-        R = np.linalg.qr(self.U_root[held].T, mode="r")  # that part of U is RᵀR
+        _, R = np.linalg.qr(self.U_root[held].T)  # that part of U is RᵀR
         white = np.linalg.solve(R.T, d)
         return dot(white, white)

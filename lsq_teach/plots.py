@@ -86,9 +86,9 @@ def data(
     'time (s)'
     """
     ax, few = _axes(ax), np.size(y) <= MANY_POINTS
-    bars = (sigma, sigma_x) if few else ()
+    bars: Any = {"yerr": sigma, "xerr": sigma_x} if few else {}
     style: Any = {"ms": 6, "lw": 1.5} if np.size(y) < 50 else {"ms": 3, "lw": 0.7, "alpha": 0.5}
-    ax.errorbar(x, y, *bars, fmt="o" if few else ",", color=DATA, label=label, **style)
+    ax.errorbar(x, y, fmt="o" if few else ",", color=DATA, label=label, **bars, **style)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.set(**{name: scale for name, scale in [("xscale", xscale), ("yscale", yscale)] if scale})
     return ax
@@ -132,8 +132,10 @@ def fit(
         shown.x, result.y, bars, ax=ax, label=shown.data_label, sigma_x=sigma_x, **labels, **scales
     )
     if yscale == "log" and (result.y > 0).any():  # the model's tails must not flatten the data
-        ax.set_ylim(bottom=max(ax.get_ylim()[0], result.y[result.y > 0].min() / 5))
-        ax.set_ylim(top=2 * max((result.y + result.sigma).max(), shown.line.max()))
+        top = max((result.y + result.sigma).max(), shown.line.max())
+        bottom = np.maximum(result.y - result.sigma, result.y / 3)[result.y > 0].min()
+        margin = (top / bottom) ** 0.06
+        ax.set_ylim(bottom / margin, top * margin)
     if shown.xlabel == "measurement":
         ax.locator_params(axis="x", integer=True)
     ax.legend(loc="best" if len(shown.x) <= MANY_POINTS else "upper left")
@@ -185,13 +187,12 @@ def parabola(result: Fit, parameter: str | int = 0, *, ax: Axes | None = None) -
     best = result.theta[j]
     least = result.chi2
     ends = np.array(result.interval(j))
-    closed = np.isfinite(ends)
-    reach = np.where(closed, ends - best, np.array([-3, 3]) * result.errors[j])
-    theta = np.linspace(*(best + 2.2 * reach), 200)
+    low, high = best + 2.2 * _reach(result, j, 1)
+    theta = np.linspace(low, high, 200)
     ax = _axes(ax)
     ax.plot(theta, least + result.profile([j], theta[None]), color=FIT)
     ax.axhline(least + 1, color=GUIDE, ls="--", lw=1.2, label="χ²ₘᵢₙ + 1")
-    ax.vlines(ends[closed], least - 0.5, least + 1, color=MARK, label="± 1σ")
+    ax.vlines(ends[np.isfinite(ends)], least - 0.5, least + 1, color=MARK, label="± 1σ")
     ax.plot(best, least, "o", color=FIT)
     ax.set(xlabel=result.labels[j], ylabel="χ²", ylim=(least - 0.5, least + 4.5))
     ax.legend(loc="upper center")
@@ -217,10 +218,11 @@ def contour(
     if len(pair) != 2 or pair[0] == pair[1]:
         raise ValueError(f"A contour needs two different parameters, from {result.labels}.")
     outside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # only our own figure makes room
-    place: Any = outside if ax is None else {"frameon": True, "framealpha": 0.9}
+    corner = "upper left" if result.corr[pair[0], pair[1]] > 0 else "upper right"
+    place: Any = outside if ax is None else {"loc": corner, "frameon": True, "framealpha": 0.9}
     ax = _axes(ax)
     best = result.theta[pair]
-    x, y, rise = _profile_grid(result, pair, max(levels))
+    x, y, rise = _profile_grid(result, pair, max(*levels, 1))
     dashes: list[Any] = ["-", "--", ":", "-."]
     for level, dash in zip(sorted(levels), dashes * len(levels)):
         ax.contour(x, y, rise, [level], colors=FIT, linestyles=dash)
@@ -239,16 +241,37 @@ def contour(
 
 
 def _profile_grid(result: Fit, pair: list[int], level: float) -> tuple[Array, Array, Array]:
-    """A grid along the axes of the ellipse, which resolves it however thin it is."""
-    axes = np.linalg.qr(result.U_root[pair].T, mode="r").T
-    points = 151 if len(result.theta) == 2 else 51
-    for reach in np.sqrt(max(level, 1)) * np.array([1.5, 3, 6, 12]):  # until the contour is inside
-        u = np.linspace(-reach, reach, points)
-        x, y = result.theta[pair, None, None] + np.tensordot(axes, np.meshgrid(u, u), 1)
-        rise = np.array([result.profile(pair, np.array(row)) for row in zip(x, y)])
-        if not np.any(np.r_[rise[0], rise[-1], rise[:, 0], rise[:, -1]] <= level):
+    """A grid that follows the valley of χ², and so resolves it however thin and bent it is."""
+    reach = 1.05 * _reach(result, pair[0], level)
+    dx = np.interp(-np.cos(np.linspace(0, np.pi, 101)), [-1, 0, 1], [reach[0], 0, reach[1]])
+    x = result.theta[pair[0]] + dx
+
+    def rise(y: Array) -> Array:
+        return result.profile(pair, np.array([x, y]))
+
+    R = np.linalg.qr(result.U_root[pair].T).R  # the floor and half-width of the ellipse's valley
+    floor = result.theta[pair[1]] + dx * R[0, 1] / R[0, 0]
+    width = np.full_like(x, abs(R[1, 1]))
+    with np.errstate(all="ignore"):
+        for _ in range(4):  # move to the foot of a parabola across the valley
+            below, middle, above = (rise(floor + u * width) for u in (-0.5, 0, 0.5))
+            bend = 2 * (above + below - 2 * middle)
+            foot = floor - width * (above - below) / (2 * bend)
+            better = (bend > 0) & (rise(np.where(bend > 0, foot, floor)) < middle)
+            floor = np.where(better, foot, floor)
+            width = np.where(better, width / np.sqrt(bend), width)
+    for across in np.sqrt(level) * np.array([1.5, 3, 6]):  # until the contour is inside
+        y = floor + np.linspace(-across, across, 61)[:, None] * width
+        rises = np.array([rise(row) for row in y])
+        if not np.any(rises[[0, -1]] <= level):
             break
-    return x, y, rise
+    return np.broadcast_to(x, y.shape), y, rises
+
+
+def _reach(result: Fit, j: int, level: float) -> Array:
+    """From θ̂ⱼ to each end of its interval, or three times the parabola's reach if that is open."""
+    reach = np.array(result.interval(j, level)) - result.theta[j]
+    return np.where(np.isfinite(reach), reach, 3 * np.sign(reach) * level**0.5 * result.errors[j])
 
 
 def histogram(

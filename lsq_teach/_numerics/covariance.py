@@ -52,7 +52,7 @@ def _symmetric(name: str, value: Any, N: int, instead: str) -> Array:
     return V
 
 
-def _factor(V: Array) -> Array | None:
+def _factor(V: Array) -> Any:
     try:
         L = np.linalg.cholesky(V)
     except np.linalg.LinAlgError:

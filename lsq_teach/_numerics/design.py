@@ -40,13 +40,13 @@ class Design:
         missing = R.diagonal() == 0
         if np.count_nonzero(missing):
             self.check(np.eye(len(R)), np.diag(missing / PARALLEL**2))
-        R_inverse = np.linalg.inv(R)
+        R_inverse: Any = np.linalg.inv(R)
         self.check(R, R_inverse)
         return R_inverse
 
     def last_digits(
         self, y: Array, R: Array, R_inverse: Array, eta: Array, chi2: Any
-    ) -> tuple[Array, Array, float]:
+    ) -> tuple[Array, Array, Any]:
         """θ̂, η̂ and χ², refined if rounding may have reached θ̂'s 13th digit or χ²'s 10th.
 
         That costs several fits. With many points it is kept for a millionth of the errors.

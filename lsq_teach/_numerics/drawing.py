@@ -23,7 +23,7 @@ NOISE: dict[str, Noise] = {  # each has mean 0 and variance 1
 }
 
 
-def measurements(mean: Array, errors: Any, scale: float | None, noise: Any) -> Draw:
+def measurements(mean: Array, errors: Any, scale: Any, noise: Any) -> Draw:
     """y = λ + Lz. `scale` is the fit's own estimate of σ, or None if the errors are new."""
     mean = finite("λ(theta)", mean)
     if errors.from_scatter and scale is None:

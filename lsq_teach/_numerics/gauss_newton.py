@@ -60,7 +60,8 @@ class GaussNewton:
         now = self.first if theta is self.start else self.at(y, theta)
         if y.ndim == 2:
             m, k = len(theta), y.shape[1]
-            ends = End(*map(np.empty, [(m, k), (m, len(free), k), k]), np.empty(k, dtype=bool))
+            roots = np.empty((m, len(free), k))
+            ends = End(np.empty((m, k)), roots, np.empty(k), np.empty(k, dtype=bool))
             active = np.arange(k)
         previous: Any = 0.0
         stuck: Any = np.False_
@@ -69,7 +70,8 @@ class GaussNewton:
             far = y.ndim == 1 and previous > 1e4 * chi2 / len(y)  # so a rough J will do
             Q, directions = self.derivatives.columns(theta, now, free, rough=far)
             orthonormalise(Q, directions)
-            step = gain = 0.0  # the gain is the fall in χ² that the step promises
+            step: Any = 0.0
+            gain: Any = 0.0  # the fall in χ² that the step promises
             for column, direction in zip(Q, directions):
                 projection = dot(column, residuals)
                 step = step + projection * direction
@@ -91,7 +93,7 @@ class GaussNewton:
                     stored[..., active] = value
                 if done.all():
                     break
-                going = active, y, last, step, chi2, gain, slack
+                going: Any = active, y, last, step, chi2, gain, slack
                 active, y, theta, step, chi2, gain, slack = (a.compress(~done, -1) for a in going)
 
             previous = gain

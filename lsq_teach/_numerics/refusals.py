@@ -19,7 +19,7 @@ def one_error(search: GaussNewton, y: Array, theta: Array) -> Array:
     return np.where(np.isfinite(error) & (error > 0), error, 0.01 * (abs(theta) + (theta == 0)))
 
 
-def _undetermined(fit: Any, y: Array, theta: Array) -> Array:
+def _undetermined(fit: Any, y: Array, theta: Array) -> Any:
     """Which parameters the data cannot determine at θ."""
     search = GaussNewton(fit, y, theta)
     if not np.isfinite(search.first[0]):
@@ -55,7 +55,7 @@ def check_start(search: GaussNewton, y: Array) -> None:
             first, search.problem.expected(1.01 * search.start + 0.01)
         )
         raise Undetermined(
-            f"The data cannot determine {' and '.join(_names(search, never))}. Each parameter must "
+            f"The data cannot determine {', '.join(_names(search, never))}. Each parameter must "
             "change the model smoothly, and in a way of its own (as a and b in a*b*x do not): "
             "remove one." + " If the model is flat only near the start, try a better start." * flat
         )
@@ -67,16 +67,19 @@ def refusal(search: GaussNewton, y: Array, theta: Array) -> ValueError:
     at = ", ".join(map("{} = {:.4g}".format, _names(search, theta == theta), theta))
     nudges = np.diag(np.fmax(1e-3 * one_error(search, y, theta), 1e-5 * abs(search.start - theta)))
     outside = np.isnan([search.chi2(y, theta + n) + search.chi2(y, theta - n) for n in nudges])
+    chi2 = search.chi2(y, theta)
+    good = chi2 < 2 * len(y) + 10 and search.problem.known_errors  # it describes the data
     if outside.any():
+        strayed = " If these values are absurd, begin nearer." * (len(theta) > 1 and not good)
         beyond = "is undefined" if model.name == "model" else "is negative or undefined"
         return ValueError(
             f"χ² keeps falling up to the edge of where the model is defined, at {at}. Beyond that, "
             f"{model.name} {f'raises {model.raised}' if model.raised else beyond}. Drop the "
             "parameter that has reached its limit, such as a background of zero, or fix it there."
+            + strayed
         )
-    which = " and ".join(_names(search, _undetermined(search.problem, y, theta)))
-    chi2 = search.chi2(y, theta)
-    if chi2 < 2 * len(y) + 10 and search.problem.known_errors:  # it describes the data already
+    which = ", ".join(_names(search, _undetermined(search.problem, y, theta)))
+    if good:
         return ValueError(
             f"The data cannot determine {which or 'every parameter'}: χ² is already {chi2:.3g} at "
             f"{at}, and has no minimum nearby. Use fewer parameters, or data that show more."

@@ -32,11 +32,14 @@ def carry_on(search: GaussNewton, y: Array, tolerance: float) -> tuple[End, bool
     search.derivatives.tuning = False
     U_root = search.linearise(y, end.theta)[1]
     moves = error * np.hstack([U_root, -U_root])
-    near, far = (
+    nearest, near, far = (
         (search.chi2(y[:, None], end.theta[:, None] + h * moves) - chi2) / (h * error) ** 2
-        for h in (0.01, 0.3)
-    )  # for a smooth minimum, all of these would be 1
-    on_kink = bool(near.min() > 0 and near.max() > 3 and 0.03 < far.min() <= far.max() < 100)
+        for h in (0.001, 0.01, 0.3)
+    )
+    # At a smooth minimum these are all 1. Beside a kink χ² rises linearly, so they grow as 1/h.
+    on_kink = near.min() > 0 and 2 < nearest.max() / near.max() < 20
+    on_kink &= 0.03 < far.min() <= far.max() < 100
+    on_kink = bool(on_kink and max(search.derivatives.slopes * lengths(U_root)) < 1e6)
     return End(end.theta, U_root, chi2, on_kink), on_kink
 
 

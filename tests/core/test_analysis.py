@@ -196,6 +196,14 @@ def test_a_contour_of_two_among_three_parameters_reaches_the_ends_of_minos():
         plots.contour(lsq.combine(DATA.y, sigma=1))
 
 
+def test_a_thin_bent_contour_is_one_closed_curve():
+    fit = lsq.fit_curve(power_law, RAMP.x, RAMP.y, [30, 0.6], sigma=90)
+    (outline,) = plots.contour(fit).collections[0].allsegs[0]
+    chi2 = np.sum((RAMP.y[:, None] - power_law(RAMP.x[:, None], *outline.T)) ** 2, axis=0) / 90**2
+    assert_allclose(chi2, 3.7559 / 36 + 1, atol=0.02)
+    assert_allclose(outline[0], outline[-1])
+
+
 def test_figures_for_a_report():
     ax = lsq.fit_histogram(COUNTS, EDGES, [40, 3, 1], density=muons).plot()
     assert min(bar[0, 1] for bar in ax.containers[0][2][0].get_segments()) == 0

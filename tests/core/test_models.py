@@ -178,7 +178,7 @@ def peak(x, mean, width):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: lsq.fit_curve(lambda x, a, b: a * b * x, T, C, [1, 2], sigma=1), "a and b"),
+        (lambda: lsq.fit_curve(lambda x, a, b: a * b * x, T, C, [1, 2], sigma=1), "determine a, b"),
         (lambda: lsq.fit_curve(lambda x, a, b: a * x, T, C, [1, 2], sigma=1), "determine b\\."),
         (lambda: lsq.fit_curve(lambda x, a: a**0.5 * x, T, -C, [1], sigma=0.001), "edge"),
         (lambda: lsq.fit_curve(lambda x, a: math.sqrt(a) * x, T, -C, [1], sigma=1), "raises"),
