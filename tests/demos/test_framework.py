@@ -108,7 +108,12 @@ def test_a_demos_text_stays_text_and_only_a_call_without_data_is_named(monkeypat
 
 def test_a_widget_is_complete_when_it_is_made(monkeypatch):
     changes = []
-    monkeypatch.setattr("ipywidgets.Widget._send", lambda _, message, **__: changes.append(message))
+
+    def send(sender, message, buffers):
+        if sender.comm:  # which opens with the widget's whole state
+            changes.append(message)
+
+    monkeypatch.setattr("ipywidgets.Widget._send", send)
     demo = demos.repeat_experiment()
     outputs(demo, monkeypatch)
     assert changes == []
