@@ -1,6 +1,6 @@
 """Every public function beside its peers. A ratio below 1 means that lsq_teach is faster.
 
-python benchmarks/library.py [fits | simulations | memory | importing ...]
+python benchmarks/library.py [fits | analysis | simulations | memory | importing ...]
 """
 
 import subprocess
@@ -10,7 +10,8 @@ import tracemalloc
 
 import numpy as np
 import statsmodels.api as sm
-from iminuit import Minuit
+from iminuit import Minuit, cost
+from jacobi import propagate
 from scipy import optimize, special, stats
 
 import lsq_teach as lsq
@@ -128,6 +129,60 @@ def fits():
         fits_of_size(N, correlated)
 
 
+def analysis():
+    """A fit and one further result, against iminuit for the same result, from the same start."""
+    ramp, z = lsq.datasets.galileo(), lsq.datasets.z_boson()
+
+    def power_law(h, a, b):
+        return a * h**b
+
+    def muons(t, N, tau, C):
+        return N * np.exp(-t / tau) + C
+
+    def boson(m, S, M, width, B, k):
+        return S * special.voigt_profile(m - M, width, 1.2475) + B * np.exp(-k * (m - 90))
+
+    def binned(density, counts, edges, start):
+        nodes, weights = np.polynomial.legendre.leggauss(4)
+        half = np.diff(edges)[:, None] / 2
+        x = edges[:-1, None] + half * (1 + nodes)
+
+        def chi2(theta):
+            return 2 * special.kl_div(counts, (half * density(x, *theta)) @ weights).sum()
+
+        builtin = cost.ExtendedBinnedNLL(counts, edges, density, use_pdf="numerical")
+        return lambda: lsq.fit_histogram(counts, edges, start, density=density), {
+            "iminuit": lambda: Minuit(builtin, *start).migrad(),
+            "iminuit on four fixed nodes a bin": lambda: Minuit(chi2, start).migrad(),
+        }
+
+    counts = np.array([640, 270, 118, 62, 33, 27, 19, 22])
+    squares = cost.LeastSquares(ramp.x, ramp.y, 15, power_law)
+    problems = {
+        "power law": (
+            lambda: lsq.fit_curve(power_law, ramp.x, ramp.y, [30, 0.6], sigma=15),
+            {"iminuit": lambda: Minuit(squares, 30, 0.6).migrad()},
+        ),
+        "muons": binned(muons, counts, np.arange(0.0, 17, 2), [500, 2, 10]),
+        "Z boson": binned(boson, z.counts, z.edges, [9000, 91, 1.5, 30, 0.05]),
+    }
+    for name, (ours, peers) in problems.items():
+        fit, found = ours(), list(peers.values())[-1]()  # the quicker
+        compare(f"{name}: fit", ours, **peers)
+        compare(
+            f"{name}: one interval",
+            lambda fit=fit: fit.interval(1),
+            MINOS=lambda found=found: found.minos(1),
+        )
+        compare(
+            f"{name}: derived",
+            lambda fit=fit: fit.derived(lambda *theta: theta[0] * theta[1]),
+            jacobi=lambda found=found: propagate(
+                lambda theta: theta[0] * theta[1], np.array(found.values), found.covariance
+            ),
+        )
+
+
 def simulations():
     def curve_fits(fit, model, n):
         data = rng.normal(fit.fitted, fit.sigma, (n, len(fit.y)))
@@ -207,5 +262,5 @@ def importing():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["importing", "fits", "simulations", "memory"]:
+    for part in sys.argv[1:] or ["importing", "fits", "analysis", "simulations", "memory"]:
         globals()[part]()

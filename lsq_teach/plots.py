@@ -87,7 +87,8 @@ def data(
     """
     ax, few = _axes(ax), np.size(y) <= MANY_POINTS
     bars: Any = {"yerr": sigma, "xerr": sigma_x} if few else {}
-    style: Any = {"ms": 6, "lw": 1.5} if np.size(y) < 50 else {"ms": 3, "lw": 0.7, "alpha": 0.5}
+    style: Any = {"ms": 6, "lw": 1.5} if np.size(y) < 50 else {"ms": 3.5, "lw": 0.9}
+    style["alpha"] = 1 if np.size(y) <= 200 else 0.5
     ax.errorbar(x, y, fmt="o" if few else ",", color=DATA, label=label, **bars, **style)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.set(**{name: scale for name, scale in [("xscale", xscale), ("yscale", yscale)] if scale})
@@ -118,7 +119,7 @@ def fit(
     """
     below = None
     if ax is None:
-        shape: Any = {"height_ratios": [3, 1], "figsize": (7.5, 4.4), "layout": "constrained"}
+        shape: Any = {"height_ratios": [5, 2], "figsize": (7.5, 4.4), "layout": "constrained"}
         _, (ax, below) = plt.subplots(2, sharex=True, **shape)
     shown = result.sketch(x, log=xscale == "log")
     lower = np.maximum(shown.line - shown.band, shown.floor)

@@ -1,8 +1,10 @@
 """The command, the docs' examples, and rules for the notebooks and the package as a whole."""
 
 import ast
+import errno
 import json
 import re
+import shutil
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -29,23 +31,47 @@ def test_copying_never_overwrites(tmp_path):
     assert lost.read_bytes() == (ROOT / "notebooks/00_start.ipynb").read_bytes()
 
 
-def test_the_command_opens_a_clone_or_else_a_copy(tmp_path, monkeypatch):
-    opened = []
+def test_a_full_disk_leaves_no_cut_off_notebook(tmp_path, monkeypatch, capsys):
+    def run_out(source, target):
+        target.write_bytes(source.read_bytes()[:100])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "copyfile", run_out)
+        assert cli.main(["copy", str(tmp_path)]) == 1
+    assert "No space left" in capsys.readouterr().err
+    assert cli.main(["copy", str(tmp_path)]) == 0
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        assert file.read_bytes() == (ROOT / file.relative_to(tmp_path)).read_bytes()
+
+
+@pytest.mark.parametrize("options", [[], ["--no-browser"], ["--port", "8890"], ["--port=8890"]])
+def test_the_command_opens_a_clone_or_else_a_copy(tmp_path, monkeypatch, options):
+    opened = {}
     monkeypatch.setattr(
-        course, "serve", lambda folder, options: opened.append((folder.resolve(), options))
+        course, "serve", lambda folder, command, **_: opened.update({folder.resolve(): command})
     )
     for folder in ROOT / "docs", tmp_path:
         monkeypatch.chdir(folder)
-        cli.main(["--no-browser"])
-    assert [folder for folder, _ in opened] == [ROOT, tmp_path / "least-squares-course"]
-    assert all(options[-1] == "--no-browser" and "00_start" in options[1] for _, options in opened)
+        cli.main(options)
+    assert list(opened) == [ROOT, tmp_path / "least-squares-course"]
+    assert all(command[2:] == options and "00_start" in command[1] for command in opened.values())
 
 
 def test_nbval_notices_a_changed_data_point(tmp_path):
     chapter = (ROOT / "notebooks/03_polynomial_fit.ipynb").read_text(encoding="utf-8")
     changed = chapter.replace("lsq.datasets.lecture()", "lsq.datasets.lecture(); data.y[2] += 0.1")
     (tmp_path / "changed.ipynb").write_text(changed, encoding="utf-8")
-    command = [sys.executable, "-m", "pytest", "-x", "--nbval", "--nbval-current-env"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-x",
+        "-p",
+        "no:xdist",
+        "--nbval",
+        "--nbval-current-env",
+    ]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert result.returncode == 1 and b"Cell outputs differ" in result.stdout
 
@@ -57,36 +83,44 @@ def test_links_hold_and_pictures_are_described(path):
         for link in (
             re.findall(r"\]\(([^):\s]+)\)", source) if cell["cell_type"] == "markdown" else ()
         ):
-            assert (path.parent / link).is_file() and link.endswith(".ipynb"), link
+            file = path.parent / link.split("#")[0]
+            assert file.is_file() and file.suffix == ".ipynb", link
         outputs = cell.get("outputs", [])
         assert not any(out.get("name") == "stderr" for out in outputs)
         pictures = [out for out in outputs if "image/png" in out.get("data", {})]
         assert all(out["metadata"]["image/png"]["alt"] for out in pictures)
-        assert pictures or not (outputs and source.startswith("lsq.demos."))
+        if outputs and "lsq.demos." in source:
+            assert "lsq-still" in json.dumps(outputs)
 
 
 def test_every_demo_is_in_a_chapter_and_on_the_demo_page():
-    for pattern in "0[1-6]*.ipynb", "demos.ipynb":
+    for pattern in "0[1-9]*.ipynb", "demos.ipynb":
         text = "".join(
             path.read_text(encoding="utf-8") for path in ROOT.glob(f"notebooks/{pattern}")
         )
         assert set(re.findall(r"lsq\.demos\.(\w+)\(\)", text)) == set(lsq.demos.__all__)
 
 
-def example(page):
-    namespace = {}
-    exec(
-        (ROOT / "docs" / page).read_text(encoding="utf-8").split("```python")[1].split("```")[0],
-        namespace,
-    )
-    return namespace
+@pytest.mark.parametrize("page", ["api.md", "contributing.md"])
+def test_the_examples_in_the_docs_print_what_they_show(page, capsys):
+    text, namespace = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
+    examples = re.findall(r"```python\n(.*?)```\s*```text\n(.*?)```", text, re.DOTALL)
+    assert len(examples) == text.count("```python") > 0
+    for code, shown in examples:
+        exec(code, namespace)
+        assert capsys.readouterr().out == shown
 
 
-def test_the_examples_in_the_docs():
-    assert round(example("api.md")["fit"].p_value, 3) == 0.263
-    demo = example("contributing.md")["tail_area"]()
-    demo["ndf"].value = 2
-    assert demo.readouts == {"P": "0.135"}  # exp(−4/2)
+def test_the_reading_path_is_short():
+    names = "linear whitening result nonlinear polynomial goodness simulation binned average"
+    files = [ROOT / "lsq_teach" / f"{name}.py" for name in names.split()]
+    assert sum(file.read_bytes().count(b"\n") for file in files) <= 900
+
+
+def test_the_core_and_the_demos_name_scipy_in_one_file():
+    files = [*ROOT.glob("lsq_teach/*.py"), *ROOT.glob("lsq_teach/[_d]*/*.py")]
+    users = [f.name for f in files if re.search(rb"(from|import) scipy", f.read_bytes())]
+    assert users == ["special.py"]
 
 
 def test_imports_run_one_way():

@@ -1,8 +1,9 @@
-"""Run notebooks in a fresh kernel, and save them with clean outputs.
+"""Run notebooks in a fresh kernel, save them with clean outputs, and regenerate the exercises.
 
-    python tools/refresh.py notebooks/03_polynomial_fit.ipynb ...
+    python tools/refresh.py [notebooks/03_polynomial_fit.ipynb ...]
 
-A live widget cannot outlast its kernel, so only the still picture that follows it is kept.
+With no names, it runs every chapter and solution. A live widget cannot outlast its kernel, so only
+the still picture that follows it is kept.
 """
 
 import sys
@@ -12,6 +13,9 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from lsq_teach.classroom.exercises import make_exercises
+
+ROOT = Path(__file__).resolve().parents[1]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -32,5 +36,8 @@ def refresh(path):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        refresh(Path(name))
+    everything = sorted([*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("solutions/ps*/*.ipynb")])
+    for path in map(Path, sys.argv[1:] or everything):
+        refresh(path)
+    for path in make_exercises(ROOT, []):
+        print(f"Wrote {path}")

@@ -91,14 +91,15 @@ class Minimum:
         free = [j for j in range(len(self.theta)) if j not in held]
         y = self.y if values.ndim == 1 else np.repeat(self.y[:, None], values.shape[1], axis=1)
         # The others start where the correlations predict, or failing that where they are.
-        Q, R = np.linalg.qr(self.U_root[held].T)
-        guess = (
-            self.theta + (values.T - self.theta[held]) @ np.linalg.inv(R) @ Q.T @ self.U_root.T
-        ).T
+        rows = self.U_root[held]
+        shift = np.linalg.lstsq(
+            rows / lengths(rows)[:, None], ((values.T - self.theta[held]) / lengths(rows)).T
+        )[0]
+        guess = (self.theta + (self.U_root @ shift).T).T
         guess[held] = values
         if not free:
             return self.search.chi2(y, guess) - self.chi2
-        end = self.search.run(y, guess, 1e-3, 10, free)
+        end = self.search.run(y, guess, 1e-2, 10, free)
         rise = end.chi2 - self.chi2
         if values.ndim == 2:
             for i in np.flatnonzero(~end.arrived & ~(rise > 100 * (self.chi2 / len(y) + 1))):

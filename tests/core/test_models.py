@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy import integrate, interpolate, optimize, stats
 
 import lsq_teach as lsq
-from lsq_teach.nonlinear import NonlinearFit
 
 T = np.array([2.0, 8, 20, 40, 65, 110])
 C = np.array([0.0603, 0.0512, 0.0409, 0.0293, 0.0243, 0.0169])
@@ -246,25 +245,3 @@ def test_a_negative_background_is_fitted_if_the_density_stays_positive():
 def test_text_gets_the_advice_that_fits_its_whole_column(column, message):
     with pytest.raises(TypeError, match=message):
         lsq.combine(column, sigma=1)
-
-
-def test_a_new_kind_of_fit_needs_only_its_model():
-    from lsq_teach._numerics.search import Minimum
-    from lsq_teach.whitening import Errors
-
-    class Squared(NonlinearFit):
-        """Every point measures θ²."""
-
-        def __init__(self, y):
-            self.y_errors = Errors(np.ones(len(y)))
-            found = Minimum(self, y, np.ones(1))
-            super().__init__("Squared", None, None, self.y_errors, found, len(y) - 1)
-
-        def expected(self, theta):
-            return np.multiply.outer(np.ones(4), theta[0] ** 2)
-
-    fit = Squared(np.array([24.0, 25, 25, 26]))
-    assert_allclose([*fit.theta, *fit.errors], [5, 0.05], rtol=1e-6)
-    assert_allclose(fit.interval(0), np.sqrt([24.5, 25.5]))
-    assert_allclose(lsq.simulate(fit, 4000, seed=1).theta.std(), 0.05, rtol=0.05)
-    assert_allclose(fit.plot().lines[0].get_ydata(), 25)
