@@ -57,7 +57,6 @@ class Definition:
     file: Path
     questions: dict[str, Question]
     written: dict[str, Written]
-    make_data: Any = None
 
     @property
     def notebook(self) -> Path:

@@ -17,15 +17,12 @@ from .layout import (
     Cell,
     Notebook,
     Section,
-    as_text,
     checked_in,
     is_code,
     is_tagged,
     read_notebook,
     sections,
 )
-
-__all__ = ["ANSWER_STUB", "as_text", "checksum", "handout", "without_tagged_cells"]
 
 CODE_STUB = "# Write your code here."
 ANSWER_STUB = "*Replace this line with your answer.*"
