@@ -38,6 +38,11 @@ def student(name, student_id, edition=None):
     return ProblemSet(definition(name), student_id, edition=edition or definition(name).edition)
 
 
+def function(answer):
+    """The route of a student whose answer is this function, whatever their data."""
+    return lambda d: answer
+
+
 def once(helper):
     """Makes a costly `helper(d, *options)` that several routes share run once for an id."""
     results = {}

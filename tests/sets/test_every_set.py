@@ -16,6 +16,7 @@ from pin import FILE, fingerprint, newest_editions, numbers, record
 from lsq_teach.checks import DEFAULT_ID, Function, mistakes, problem_set, set_names
 from lsq_teach.checks.sheet import Sheet
 from lsq_teach.classroom.exercises import make_exercises
+from lsq_teach.classroom.layout import sections
 
 ROOT = Path(__file__).parents[2]
 PINNED = json.loads(Path(__file__).with_name("pinned_data.json").read_bytes())
@@ -110,9 +111,18 @@ def test_a_blank_exercise_runs_to_the_end_and_links_onward(name):
                 exec(cell.source, variables)
     assert said == [f"{q}: not attempted." for q in definition(name).questions]
     assert variables["ps"].edition == definition(name).edition
-    assert not re.search(r"SOLUTION|\*\*Solution|Ellipsis", json.dumps(notebook))
+    assert not re.search(r"SOLUTION|\*\*Solution|Marking scheme|Ellipsis", json.dumps(notebook))
     (onward, *_) = re.findall(r"\]\((\.\./[^)#]*)", notebook.cells[-1].source)
     assert (ROOT / "exercises" / name / onward).exists()
+
+
+@every_set
+def test_each_marking_scheme_adds_up_to_its_questions_points(name):
+    answered = [s for s in sections(definition(name).notebook) if s.solution and not s.checks]
+    for section, question in zip(answered, definition(name).written.values(), strict=True):
+        scheme = "\n".join(cell["source"] for cell in section.solution).split("**Marking scheme")[1]
+        rows = re.findall(r"^\| ([\d.]+) \|", scheme, re.MULTILINE)
+        assert sum(map(float, rows)) == question.points
 
 
 def test_regenerating_changes_no_byte_and_spares_a_learners_work(tmp_path):

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from harness import IDS, Routes, routes_test, slow, student
+from harness import IDS, Routes, function, routes_test, slow, student
 from scipy import optimize, stats
 
 import lsq_teach as lsq
@@ -37,10 +37,6 @@ def pulls(d, theta):
 
 def best_slope(d):
     return np.linalg.lstsq((d.spring.x / d.spring.sigma)[:, None], d.spring.y / d.spring.sigma)[0]
-
-
-def function(f):
-    return lambda d: f
 
 
 def squares(y, mu, s):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from harness import IDS, Routes, definition, once, routes_test, slow, student
+from harness import IDS, Routes, definition, function, once, routes_test, slow, student
 from iminuit import Minuit
 from scipy import stats
 from scipy.optimize import brentq, curve_fit
@@ -12,10 +12,6 @@ import lsq_teach as lsq
 from lsq_teach.checks import mistakes, problem_set
 
 inv, diag = np.linalg.inv, np.diag
-
-
-def function(f):
-    return lambda d: f
 
 
 def design(t, period, turn=2 * np.pi):

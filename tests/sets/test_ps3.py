@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from harness import IDS, Routes, once, routes_test, slow, student
+from harness import IDS, Routes, function, once, routes_test, slow, student
 from scipy import stats
 from scipy.optimize import brentq, curve_fit
 
@@ -13,10 +13,6 @@ import lsq_teach as lsq
 from lsq_teach.checks import mistakes, problem_set
 
 diag = np.diag
-
-
-def function(f):
-    return lambda d: f
 
 
 def straight(x, theta0, theta1):

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from harness import IDS, Routes, once, routes_test, slow, student
+from harness import IDS, Routes, function, once, routes_test, slow, student
 from scipy import integrate, special, stats
 from scipy.optimize import curve_fit, minimize_scalar
 from scipy.special import xlogy
@@ -16,10 +16,6 @@ RATE = "the rate in place of the lifetime"
 SWAPPED = "LS and MLS swapped"
 DROPPED = "empty bins dropped"
 FITTED_TOTAL = "the normalisation was fitted"
-
-
-def function(method):
-    return lambda d: method
 
 
 def centres(edges):

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from harness import IDS, Routes, once, routes_test, slow, student
+from harness import IDS, Routes, function, once, routes_test, slow, student
 from numpy.linalg import inv
 from scipy import special, stats
 from scipy.optimize import brentq, curve_fit, minimize_scalar
@@ -18,10 +18,6 @@ SIGN_DROPPED = "the sign of a negative weight was dropped"
 PEELLE = "the scale error was built from the measured values"
 FULLY_CORRELATED = "the two speeds were taken as fully correlated"
 AVERAGED_DOWN = "a shared error was treated as independent"
-
-
-def function(method):
-    return lambda d: method
 
 
 def squared_error(route):
