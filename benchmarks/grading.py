@@ -18,8 +18,8 @@ import nbformat
 import psutil
 
 from lsq_teach.checks.definition import load
-from lsq_teach.classroom.handout import for_students, handout
-from lsq_teach.classroom.layout import as_text
+from lsq_teach.classroom.handout import handout
+from lsq_teach.classroom.layout import as_text, read_notebook
 
 SET, SAMPLE, REPEATS = "ps3", 10, 3
 
@@ -42,8 +42,9 @@ def run(folder, *arguments):
 def solved(student_id):
     """The hand-out, with the solution's answers in it."""
     notebook = handout(load(SET))
-    for cell, (solution, _) in zip(notebook["cells"], for_students(load(SET)), strict=True):
-        cell["source"] = solution["source"].replace('"self-study"', f'"{student_id}"')
+    solution = {cell["id"]: cell["source"] for cell in read_notebook(load(SET).notebook)["cells"]}
+    for cell in notebook["cells"]:
+        cell["source"] = solution[cell["id"]].replace('"self-study"', f'"{student_id}"')
     return nbformat.reads(as_text(notebook), as_version=4)
 
 

@@ -6,12 +6,16 @@ Each top-level statement is a step of its own: one that fails costs nothing that
 """
 
 import ast
+import builtins
 import copy
+import gc
 import json
+import linecache
 import os
 import pickle
 import runpy
 import sys
+from functools import cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -30,16 +34,31 @@ def _limit(memory_mb: int) -> None:
             resource.setrlimit(kind, (most, most))
 
 
+# The notebook's variables. As in Jupyter, they are those of the module __main__.
+NOTEBOOK = ModuleType("__main__")
+
+
+@cache
 def _shell() -> Any:
-    """IPython, for its magics. Those that install packages or open windows do nothing."""
+    """IPython, once a notebook uses a magic. Those that install or open windows do nothing."""
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell: Any = InteractiveShell.instance(config=config, user_module=NOTEBOOK)
     for name in ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib"):
         shell.register_magic_function(lambda line: None, magic_name=name)
     shell.system = lambda command: None
     return shell
+
+
+def _statements(source: str, file: str) -> list[ast.stmt]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        tree = ast.parse(source := _shell().transform_cell(source))
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+    return tree.body
 
 
 class Grader:
@@ -93,7 +112,8 @@ class Run:
         self.grader, self.job = grader, job
         self.sets: dict[int, ProblemSet] = {}
         self.collect = runpy.run_path(job["answers"])["collect"]
-        self.shell = _shell()
+        sys.modules["__main__"] = NOTEBOOK
+        vars(builtins).update(get_ipython=_shell, display=lambda *values, **options: None)
         self._stand_in()
 
     def _stand_in(self) -> None:
@@ -112,10 +132,9 @@ class Run:
 
     def cell(self, number: int, source: str) -> dict[str, str]:
         """Run a cell, and return the error of each step that failed. A step is cell:line."""
+        file, errors = f"cell-{number}", {}
         try:
-            source = self.shell.transform_cell(source)
-            file, errors = self.shell.compile.cache(source, number), {}
-            statements = ast.parse(source).body
+            statements = _statements(source, file)
         except (SyntaxError, ValueError) as error:
             line, reason = getattr(error, "lineno", 1), getattr(error, "msg", error)
             return {f"{number}:{line or 1}": f"SyntaxError: {reason}"}
@@ -123,8 +142,7 @@ class Run:
             step = f"{number}:{statement.lineno}"
             try:
                 if self.begin(step):
-                    with self.shell.builtin_trap:
-                        exec(compile(ast.Module([statement], []), file, "exec"), self.shell.user_ns)
+                    exec(compile(ast.Module([statement], []), file, "exec"), vars(NOTEBOOK))
             except EOFError:
                 errors[step] = "input() has nobody to answer it"
             except BaseException as error:  # including sys.exit()
@@ -132,7 +150,7 @@ class Run:
         return errors
 
     def notebook(self) -> None:
-        cells, variables = self.job["cells"], self.shell.user_ns
+        cells, variables = self.job["cells"], vars(NOTEBOOK)
         errors = {number: self.cell(number, source) for number, source in cells.items()}
         # A cell that was moved above one that it needs works on a later try.
         while any("NameError" in e or "NoneType" in e for c in errors.values() for e in c.values()):
@@ -149,6 +167,7 @@ class Run:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # or a tenth of the time goes to looking for garbage among imports
     grader = Grader()
     job = grader.reply()
     for name, content in job.pop("files").items():
