@@ -6,8 +6,8 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9.13
-  - ipykernel>=6.29
-  - ipywidgets>=8.1.2
+  - ipykernel>=6.17.1
+  - ipywidgets>=7.7.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - nbval>=0.11
