@@ -68,7 +68,9 @@ class GaussNewton:
         for turn in range(TURNS):
             chi2, residuals = now[:2]
             far = y.ndim == 1 and previous > 1e4 * chi2 / len(y)  # so a rough J will do
-            Q, directions = self.derivatives.columns(theta, now, free, rough=far)
+            Q, directions = self.derivatives.columns(
+                theta, now, free, rough=far or tolerance > 0.01
+            )
             orthonormalise(Q, directions)
             step: Any = 0.0
             gain: Any = 0.0  # the fall in χ² that the step promises

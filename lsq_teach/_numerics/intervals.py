@@ -48,7 +48,7 @@ def _end(fit: Any, j: int, side: int, goal: float) -> float:
             undefined = bool(np.isnan(rise))
         slope = (height - last[1]) / (distance - last[0])
         secant = distance + (goal - height) / slope if 0 < slope < np.inf else np.inf
-        if max(abs(secant / distance - 1), abs(height / goal - 1)) < 5e-3:
+        if max(abs(secant / distance - 1), abs(height / goal - 1)) < 2e-3:
             return value + side * (secant - distance) * float(fit.errors[j])
         if outside - inside < 1e-6 * inside or inside > FARTHEST:
             break

@@ -99,7 +99,7 @@ class Minimum:
         guess[held] = values
         if not free:
             return self.search.chi2(y, guess) - self.chi2
-        end = self.search.run(y, guess, 1e-2, 10, free)
+        end = self.search.run(y, guess, 3e-2, 10, free)
         rise = end.chi2 - self.chi2
         if values.ndim == 2:
             for i in np.flatnonzero(~end.arrived & ~(rise > 100 * (self.chi2 / len(y) + 1))):
