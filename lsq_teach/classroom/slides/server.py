@@ -8,6 +8,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+from nbformat import NotebookNode
 from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler
 from traitlets import Bool
@@ -23,6 +25,12 @@ REVEAL = distribution("sphinx-revealjs").locate_file("sphinx_revealjs/_static/re
 def _set_cookie(handler: RequestHandler, notebook: Any, cwd: str) -> None:
     """Without this cookie a page cannot stop its kernel, and each reload would leave one behind."""
     handler.xsrf_token  # noqa: B018  (reading it sets the cookie)
+
+
+def _slides(cells: list[NotebookNode], everything: bool) -> list[deck.Slide]:
+    """The deck of the cells that have just run, whose printed text arrived in pieces."""
+    notebook, _ = CoalesceStreamsPreprocessor().preprocess(NotebookNode(cells=cells), {})
+    return deck.slides(notebook.cells, everything)
 
 
 class Slides(Voila):
@@ -45,9 +53,8 @@ class Slides(Voila):
         config.VoilaConfiguration.extension_denylist = unwanted
         config.VoilaConfiguration.prelaunch_hook = _set_cookie
         config.VoilaExecutor.allow_errors = True  # one failed cell must not end the lecture
-        config.VoilaExecutor.coalesce_streams = True
         config.VoilaExporter.filters = {
-            "slides": partial(deck.slides, everything=self.everything),
+            "slides": partial(_slides, everything=self.everything),
             "shows_code": deck.shows_code,
         }
         self.update_config(config)

@@ -3,6 +3,7 @@
 const LARGEST_TEXT = 26;
 const CAPTION = 21; // the largest text beside a picture or a demo
 const SMALLEST_TEXT = 12; // a slide that needs less scrolls
+const SMALLEST_CODE = 15; // a line that needs less wraps
 const WIDE = ".code pre, .printed, mjx-container[display] > mjx-math";
 
 // Lower a size of slides.css, from `high` to `low` at most, until the body holds its contents.
@@ -17,7 +18,7 @@ function shrink(body, property, high, low, step) {
 function narrow(node, room) {
   node.style.cssText = "position: absolute; white-space: pre; font-size: 100px";
   const size = (100 * room) / node.offsetWidth;
-  node.style.cssText = `--widest: ${Math.max(size, SMALLEST_TEXT)}px`;
+  node.style.cssText = `--widest: ${node.matches("pre") ? Math.max(size, SMALLEST_CODE) : size}px`;
 }
 
 export function fit(slide) {
