@@ -42,7 +42,7 @@ def test_2_the_theory_that_misses_by_more():
         s, zero, *A, *B, variance, shared, shared, variance, total, shared, variance, rho, of_sum,
         of_difference, of_sum, of_difference, *naive, *right, ratio,
     ]  # fmt: skip
-    check("sheet1", 2, shown, digits="96bae841")
+    check("sheet1", 2, shown, digits="7a30e772")
 
 
 def test_3_an_impossible_mean():
@@ -77,4 +77,4 @@ def test_4_twenty_per_cent_of_what():
     shown = [
         f, *y, bias, N, m1, m2, student, ml, N,
     ]  # fmt: skip
-    check("sheet1", 4, shown, digits="cbcf0b68")
+    check("sheet1", 4, shown, digits="26563cd7")

@@ -74,4 +74,4 @@ def test_4_a_clock_that_never_forgets():
     shown = [
         N, sigma, best, real, reported, factor,
     ]  # fmt: skip
-    check("sheet2", 4, shown, digits="7e464095")
+    check("sheet2", 4, shown, digits="85471eb9")

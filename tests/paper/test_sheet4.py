@@ -63,8 +63,9 @@ def test_4_the_blunder_that_the_fit_hides():
     column, residuals, clean = H[:, 3], line.residuals, np.trace(np.eye(4) - H)
     assert line.chi2 == approx(b**2 * (1 - H[3, 3]))
     spoilt, shift, error = clean + line.chi2, line.theta[1], line.errors[1]
-    z = shift / error
+    z, scaled = shift / error, residuals / np.sqrt(1 - H.diagonal())
+    assert (abs(residuals).argmax(), abs(scaled).argmax()) == (2, 3)
     shown = [
-        *x, b, x.mean(), S, *column, clean, spoilt, *residuals, S, shift, S, error, z,
+        *x, b, x.mean(), S, *column, clean, spoilt, *residuals, scaled[3], S, shift, S, error, z,
     ]  # fmt: skip
-    check("sheet4", 4, shown, digits="eb742275")
+    check("sheet4", 4, shown, digits="453af6ed")

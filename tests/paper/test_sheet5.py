@@ -46,7 +46,7 @@ def test_2_a_lifetime_from_two_looks():
         n, T, *y, decays, survivals, survivals, chances, q, tau, decays, survivals, q_error, error,
         *expected, chi2, chi2, pull, exact, loss,
     ]  # fmt: skip
-    check("sheet5", 2, shown, digits="f5aba0f4")
+    check("sheet5", 2, shown, digits="aa579e42")
 
 
 def test_3_what_to_do_about_the_zeros():

@@ -39,7 +39,7 @@ def test_2_counted_twice():
         everything, everything, rho, *weights, his_mean, his_error, real_variance, real, gap,
         gap_error, z, his_z, later, later_mean, later_error, split, split_error, z,
     ]  # fmt: skip
-    check("sheet6", 2, shown, digits="2f113f30")
+    check("sheet6", 2, shown, digits="42476946")
 
 
 def test_3_two_thermocouples_and_a_draught():
