@@ -22,7 +22,7 @@ EXTENSION = re.compile(r"(\.ipynb)?\.\w{1,5}$", re.IGNORECASE)
 COPY_ENDING = re.compile(r"( ?\(\d+\)|[ _-]+copy ?\d*)+$", re.IGNORECASE)
 NO_NAME = (
     "ps|problem|set|exercises?|solutions?|submissions?|assignment|homework|hw|notebook|untitled|"
-    "final|draft|new|old|late|backup|copy|version|v|week"
+    "final|draft|new|old|late|backup|copy|version|v|week|lab|sheet"
 )
 SUPPORTING = {".png", ".svg", ".csv", ".dat", ".npy", ".npz", ".json"}
 Name = tuple[str, ...]
@@ -99,6 +99,7 @@ class _Class:
         """Rule 2, except for a number under which two people seem to have handed in."""
         by_path = lms.claims({file.path for file in self.files if not file.stands_for})
         found = {file: by_path[file.path] for file in self.files if file.path in by_path}
+        found = {f: c for f, c in found.items() if c.certain or not self.no_name.fullmatch(c.name)}
         doubtful = defaultdict(list)
         for file, claim in found.items():
             if not claim.certain and self.is_notebook(file):
@@ -109,17 +110,29 @@ class _Class:
         return found | {f: lms.Claim("JupyterHub", f.hub_user, f.hub_user) for f in hub}
 
     def _are_several(self, work: list[tuple[File, lms.Claim]]) -> bool:
-        """As with lab_1_7_ann.ipynb and lab_1_8_bo.ipynb, which only look like Canvas's."""
+        """As with tue_1_7_ann.ipynb and tue_1_8_bo.ipynb, which only look like Canvas's."""
         ids = {self.own_id(file) for file, _ in work}
         if len(ids) == 1 and "" not in ids:
             return False
         uploads = {(c.upload, c.file.partition("/")[0]) for _, c in work if c.upload}
         file_names = {_folded(self.name(PurePosixPath(c.file).name)) for _, c in work} - {()}
         return (
-            len({claim.name for _, claim in work}) > 1
+            len(ids - {""}) > (2 if uploads else 1)  # one new upload may correct an id
+            or len({claim.name for _, claim in work}) > 1
             or len(file_names) > 1
             or len(uploads) > len(dict(uploads))
         )
+
+    def told(self) -> dict[File, str]:
+        """The files that the instructor gave a name, with the same files as they came before."""
+        told = {}
+        for said in (file for file in self.files if file.student):
+            copies = [f for f in self.files if f.digest == said.digest and not f.student]
+            same = [file for file in copies if f"/{said.path}".endswith(f"/{file.path}")]
+            if len(copies) == 1 and not self.name(copies[0].path):
+                same = copies
+            told |= dict.fromkeys([said, *same], said.student)
+        return told
 
     def by_name_and_id(self, notebooks: list[File]) -> list[Person]:
         """Rules 3 and 4. ann agrees with late/ann, but ann/work does not agree with bo/work."""
@@ -163,21 +176,21 @@ class _Class:
         return [*people, *map(self.person, alone.values())]
 
 
-def _as_told(files: list[File]) -> dict[File, str]:
-    """The files that the instructor gave a name, with the copies of them that came without."""
-    told = {}
-    for said in (file for file in files if file.student):
-        told[said] = said.student
-        copies = [file for file in files if file.digest == said.digest and not file.student]
-        same_place = [file for file in copies if f"/{said.path}".endswith(f"/{file.path}")]
-        told |= dict.fromkeys(copies if len(copies) == 1 else same_place, said.student)
-    return told
-
-
 def called(student: str, people: list[Person]) -> list[Person]:
     """Those whom the instructor may mean by a learning system's number, or else by a name."""
     by_number = [p for p in people if p.claim and p.claim.number == student]
     return by_number or [p for p in people if letters(p.name) == letters(student)]
+
+
+def _give(file: File, student: str, people: list[Person]) -> None:
+    """Add a file to the one person of that name, or else to a row of its own with that name."""
+    meant = called(student, people)
+    if len(meant) != 1:
+        meant = [person for person in meant if person.name == student and not person.claim]
+    if meant:
+        meant[0].files.append(file)
+    else:
+        people.append(Person(student, [file], label=student))
 
 
 def _tell_apart(people: list[Person], everyone: _Class) -> None:
@@ -198,7 +211,7 @@ def _tell_apart(people: list[Person], everyone: _Class) -> None:
 def who(files: Iterable[File], ids: Mapping[str, str], set_name: str) -> list[Person]:
     """Sort the files by person. Only a learning system's own index belongs to nobody."""
     everyone = _Class(sorted(files), ids, set_name)
-    claims, told = everyone.claims(), _as_told(everyone.files)
+    claims, told = everyone.claims(), everyone.told()
     numbered: dict[tuple[str, str], Person] = {}
     for file, claim in claims.items():
         if claim.number and not file.student:
@@ -216,15 +229,7 @@ def who(files: Iterable[File], ids: Mapping[str, str], set_name: str) -> list[Pe
     _tell_apart(people, everyone)
     for file, student in told.items():
         if file.student or file not in claims:
-            meant = called(student, people)
-            meant = (
-                meant
-                if len(meant) == 1
-                else [p for p in meant if p.name == student and not p.claim]
-            )
-            if not meant:
-                people.append(Person(student, [], label=student))
-            (meant or people)[-1].files.append(file)
+            _give(file, student, people)
 
     for old in (file for file in everyone.files if file.stands_for):
         heir = next((p for p in people if p.owner == old.stands_for), None)

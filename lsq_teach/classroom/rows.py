@@ -151,6 +151,9 @@ def _row(person: Person, store: Store) -> Row:
         if file.path.lower().endswith((".ipynb", ".zip")) and not (result and result.other_set):
             row.damaged.append(file)
             row.troubles.append(f"could not mark {problem}")
+    ids = sorted({normalise(marked[d].student_id) for d in order} - {DEFAULT_ID})
+    if len(ids) > 1 and not all(claim.certain for claim in person.claims.values()):
+        row.doubts.append(f"several ids: {', '.join(ids)}")
     if best.published:
         row.doubts.append("it is the published solution")
     if len(order) > 1:

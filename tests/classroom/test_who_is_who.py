@@ -161,13 +161,20 @@ CASES = {
     ),
     "names that only look like Canvas's": (
         [
-            {f"lab_{n}_ann.ipynb": good("a") for n in ("2027_01", "2027_11", "1_7")},
-            {f"lab_{n}_bo.ipynb": good("b") for n in ("2027_01", "2027_12", "1_8")},
+            {f"tue_{n}_ann.ipynb": good("a") for n in ("2027_01", "2027_11", "1_7")},
+            {f"tue_{n}_bo.ipynb": good("b") for n in ("2027_01", "2027_12", "1_8")},
         ],
         [
-            f"lab_{n},2,"
+            f"tue_{n},2,"
             for n in ("1_7_ann", "1_8_bo", "2027_01_ann", "2027_01_bo", "2027_11_ann", "2027_12_bo")
         ],
+    ),
+    "numbered like Canvas's, with no names at all": (
+        [
+            {f"tuesday_3_2027000{n}_ps3.ipynb": good(f"s{n}") for n in range(3)}
+            | {f"hw_4_{n}_work.ipynb": good(f"t{n}") for n in (1, 2)}
+        ],
+        ["hw_4_1_work,2,", "hw_4_2_work,2,", *(f"tuesday_3_2027000{n}_ps3,2," for n in range(3))],
     ),
     "Blackboard": (
         [
@@ -194,7 +201,7 @@ CASES = {
         ["Ann Lee,2,41", "Bo Roy (Team 2),2,42"],
     ),
     "names that only look like ILIAS's": (
-        [{f"class/lab_group_a_2027/{who}.ipynb": good(who) for who in ("ann", "bo")}],
+        [{f"class/tue_group_a_2027/{who}.ipynb": good(who) for who in ("ann", "bo")}],
         ["ann,2,", "bo,2,"],
     ),
     "a hub, collected twice": (
@@ -279,6 +286,13 @@ def test_the_instructor_says_whose_a_notebook_is(tmp_path, capsys):
     assert main(["grade", "ps3", str(tmp_path / "mail"), "--out", str(out), "--student", "x"]) == 1
 
 
+def test_saying_whose_a_copy_is_takes_nothing_from_its_author(tmp_path):
+    grade(hand_in(tmp_path / "in", {"ann/ps3.ipynb": good("a")}), tmp_path / "out")
+    mail = hand_in(tmp_path / "mail", {"ps3.ipynb": good("a")}) / "ps3.ipynb"
+    rows = grade(mail, tmp_path / "out", "--student", "bo")
+    assert [row["status"] for row in rows.values()] == ["same id as bo", "same id as ann"]
+
+
 def test_saying_whose_joins_two_rows_and_keeps_their_marks(tmp_path):
     files = {"ann.ipynb": poor("a", "Ends."), "ps3 (4).ipynb": good("a", "Both ends.")}
     source, out = hand_in(tmp_path / "in", files), tmp_path / "out"
@@ -302,7 +316,7 @@ def random_class(rng):
                 "tuesday/{name}{copy}.ipynb",
                 "{name}/ps3{copy}.ipynb",
                 "ps3{copy}.ipynb",
-                "lab_1_{upload}_{name}{n}.ipynb",
+                "tue_1_{upload}_by {name}{n}.ipynb",
                 "{shown}_{n}_assignsubmission_file/ps3{copy}.ipynb",
                 "name{n}_{late}10{n}_{upload}_ps3{copy}.ipynb",
                 "PS3_user{n}_attempt_2027-01-1{version}-09-15-02_ps3.ipynb",

@@ -9,7 +9,7 @@ from .claim import Claim
 _WORK = r"_(?:(?P<upload>[1-9]\d*)_(?P<file>[^/]+(?:\.zip/.+)?)|(?:text|link)\.html)$"
 ANONYMOUS = re.compile(r"(?:^|/)(?P<late>LATE_)?(?P<name>anon)_(?P<number>[A-Za-z\d]+)" + _WORK)
 NAMED = re.compile(
-    r"(?:^|/)(?P<name>(?:group|team)_\d+|[^/]+?)_(?P<late>LATE_|late_)?"
+    r"(?:^|/)(?P<name>(?:group|team)_\d+|[^/ ]+?)_(?P<late>LATE_|late_)?"
     r"(?!20\d\d_\d\d?_)(?P<number>[1-9]\d*)" + _WORK  # a year and a month are no user and upload
 )
 
