@@ -36,6 +36,8 @@ def chapter(path, others):
         part.extract()
     for fold in article.select("details"):
         fold["open"] = ""
+    for section in article.select("section[id]"):  # its box may start a page before its heading
+        section.find(["h1", "h2", "h3", "h4", "h5", "h6"])["id"] = section.attrs.pop("id")
     for part in article.select("[id]"):
         part["id"] = f"{path.stem}-{part['id']}"
     article["id"] = path.stem
@@ -46,7 +48,7 @@ def chapter(path, others):
             link["href"] = "#" + "-".join(filter(None, [Path(page).stem, url.fragment]))
         elif not url.scheme:
             link.unwrap()
-    sections = [(h2.parent["id"], h2.get_text()) for h2 in article.select("h2")]
+    sections = [(h2["id"], h2.get_text()) for h2 in article.select("h2")]
     return {"id": path.stem, "title": article.h1.get_text(), "sections": sections, "html": article}
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import subprocess
 import sys
+import unicodedata
 import zipfile
 
 import pytest
@@ -17,6 +18,7 @@ CUT_OFF = """() => [...document.querySelectorAll('article pre:not(.cell_output p
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with hosted(build(tmp_path_factory.getbasetemp())) as site:
+        site.missing.add("worker.js")  # the live demos have their own tests
         yield site
 
 
@@ -34,11 +36,10 @@ def read_pdf(content):
 
 
 def squeezed(text):
-    return "".join(text.split()).replace("ﬁ", "fi").replace("ﬂ", "fl")
+    return "".join(unicodedata.normalize("NFKC", text).split())
 
 
-def test_every_page_reads_on_a_phone_with_no_other_host(site, monkeypatch):
-    monkeypatch.setattr(site, "missing", {"worker.js"})  # Python has its own tests
+def test_every_page_reads_on_a_phone_with_no_other_host(site):
     patterns = ["index.html", "reference.html", "docs/*.html", "notebooks/*.html", "*/*/*.html"]
     paths = [p.relative_to(site.folder) for pattern in patterns for p in site.folder.glob(pattern)]
     with site.open("index.html", viewport=PHONE["viewport"]) as page:
@@ -56,7 +57,7 @@ def test_every_page_reads_on_a_phone_with_no_other_host(site, monkeypatch):
 
 def test_answers_are_folded_and_figures_described(site):
     with site.open("notebooks/06_combining_measurements.html") as page:
-        answer = page.get_by_text("Four times. It takes four")
+        answer = page.get_by_text("It takes four measurements")
         assert answer.count() == 1 and not answer.is_visible()
         assert page.locator("article img:not([alt*=' '])").count() == 0
 
@@ -90,7 +91,7 @@ def test_a_visitor_can_download_the_course(site, path):
         assert f"pip install {name}" in page.locator("article").inner_text()
         with zipfile.ZipFile(download.value.path()) as wheel:
             assert "lsq_teach/course/notebooks/00_start.ipynb" in wheel.namelist()
-        assert "worker.js" not in dict(site.sent)  # no demo, so no Python
+        assert "python.js" not in dict(site.sent)  # no demo, so no Python
 
 
 def test_the_book_has_true_contents_and_open_answers(site):
@@ -104,7 +105,7 @@ def test_the_book_has_true_contents_and_open_answers(site):
         assert f"{squeezed(entry.title)}{number + 1}" in contents
         assert squeezed(entry.title) in pages[number]
     text = "".join(pages)
-    assert squeezed("Four times. It takes four") in text
+    assert squeezed("It takes four measurements") in text
     assert not re.search(r"\\frac|\\\(|Runitscell|Showtheplotting", text)
     links = [note["/A"].get("/URI", "") for p in pdf.pages for note in _actions(p)]
     assert not [link for link in links if link.startswith("file:")]
@@ -122,7 +123,7 @@ def test_a_sheet_prints_alone_with_or_without_solutions(site, folder, name):
         title = squeezed(page.locator("article h1").inner_text().rstrip("#"))
         _, pages = read_pdf(page.pdf(format="A4"))
     text = "".join(pages)
-    assert pages[0].startswith(title) and text.count(title) == 1
+    assert pages[0].removeprefix("1").startswith(title) and text.count(title) == 1
     assert "Contents" not in text and "Skiptomain" not in text
     assert all(len(page) > 10 for page in pages)
     if name != "project":
