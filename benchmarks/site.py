@@ -66,13 +66,19 @@ def loading(site):
     times = [statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds)]
     print("First live frame (aim: 1.3 × bare, 13 MB)")
     for path, seconds, (_, size) in zip(paths, times, rounds[0]):
-        print(f"{path:36}{seconds:5.1f} s {seconds / times[0]:5.2f} × bare {size:5.1f} MB", flush=True)
+        print(
+            f"{path:36}{seconds:5.1f} s {seconds / times[0]:5.2f} × bare {size:5.1f} MB", flush=True
+        )
 
 
 def answering(site, lab, names):
-    print("One step (aim: 0.1 × interact, or 0.2 × with 1000 refits), and a drag (aim: 55 frames/s)")
+    print(
+        "One step (aim: 0.1 × interact, or 0.2 × with 1000 refits), and a drag (aim: 55 frames/s)"
+    )
     sliders = {name: timing.stepped(name) for name in names}
-    cells = [f"import demo_peers\ndemo_peers.with_interact({n!r}, {sliders[n][0]!r})" for n in names]
+    cells = [
+        f"import demo_peers\ndemo_peers.with_interact({n!r}, {sliders[n][0]!r})" for n in names
+    ]
     with (
         lab.open(lab.write("interact.ipynb", *cells), size=tuple(WINDOW.values())) as notebook,
         site.open("notebooks/demos.html", viewport=WINDOW) as page,

@@ -52,28 +52,36 @@ def chapter(path, others):
     return {"id": path.stem, "title": article.h1.get_text(), "sections": sections, "html": article}
 
 
+def print_once(page, source, target):
+    """Print the book, and return the page on which each linked heading fell."""
+    page.goto(source.as_uri())
+    page.evaluate("typeset()")
+    page.pdf(
+        path=target, prefer_css_page_size=True, print_background=True, outline=True, tagged=True
+    )
+    pdf = PdfReader(target)
+    places = pdf.named_destinations.items()
+    return {name.lstrip("/"): pdf.get_destination_page_number(place) + 1 for name, place in places}
+
+
 def write(site):
     folder = site / "notebooks"
     paths = [*sorted(folder.glob("0[1-9]*.html")), folder / "formulas.html"]
     chapters = [chapter(path, [path.name for path in paths]) for path in paths]
     source = folder / "book.html"  # beside the chapters, so that their pictures are found
-    html = TEMPLATES.get_template("book.html").render(chapters=chapters)
-    source.write_text(html, encoding="utf-8")
-    options = {"path": site / NAME, "prefer_css_page_size": True, "print_background": True}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=need_chromium(), args=[UNHINTED])
         page = browser.new_page()
         page.set_default_timeout(600_000)
         page.emulate_media(media="print")
-        page.goto(source.as_uri())
-        page.evaluate("typeset()")
-        page.pdf(**options)  # the first printing tells on which page each section starts
-        draft = PdfReader(site / NAME)
-        numbers = {
-            name.lstrip("/"): draft.get_destination_page_number(place) + 1
-            for name, place in draft.named_destinations.items()
-        }
-        page.evaluate("numbers => numberContents(numbers)", numbers)
-        page.pdf(**options, outline=True, tagged=True)
+        numbers = {}
+        for _ in range(4):  # as in LaTeX, the contents take their numbers from the last printing
+            html = TEMPLATES.get_template("book.html").render(chapters=chapters, numbers=numbers)
+            source.write_text(html, encoding="utf-8")
+            listed, numbers = numbers, print_once(page, source, site / NAME)
+            if listed == numbers:
+                break
+        else:
+            raise SystemExit("The book's page numbers did not settle.")
         browser.close()
     source.unlink()

@@ -48,10 +48,10 @@ def test_every_page_reads_on_a_phone_with_no_other_host(site):
             typeset(page)
             page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
             assert page.locator(".math:not(:has(mjx-container)), mjx-merror").count() == 0, path
-            if path.parts[0] != "docs":
-                assert "$" not in page.locator("article").inner_text(), path
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
             assert page.evaluate(CUT_OFF) == [], path
+            page.locator("pre, code").evaluate_all("all => all.forEach(code => code.remove())")
+            assert "$" not in page.locator("article").inner_text(), path
         assert [problem for problem in page.problems if "worker.js" not in problem] == []
 
 
