@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -62,10 +63,11 @@ def fetch(packages):
     for name, (command, expected) in PINNED.items():
         file, folder = CACHE / name, packages / name.partition("-")[0]
         if digest(file) != expected:
-            file.unlink(missing_ok=True)
-            run(command, CACHE, f"download {name}")
-            if digest(file) != expected:
-                raise SystemExit(f"{file} is not the pinned file: its SHA-256 differs.")
+            with tempfile.TemporaryDirectory(dir=CACHE) as arriving:
+                run(command, arriving, f"download {name}")
+                if digest(Path(arriving, name)) != expected:
+                    raise SystemExit(f"The download is not the pinned {name}: its SHA-256 differs.")
+                Path(arriving, name).replace(file)
         if file.suffix == ".whl":
             shutil.unpack_archive(file, folder, "zip")
         else:

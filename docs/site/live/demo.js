@@ -75,6 +75,7 @@ async function run(root, id) {
     report("live");
   } catch (error) {
     console.error(error);
+    narrow.onchange = null;
     report("failed", "Python did not load, so this is a still picture.");
   }
 }
