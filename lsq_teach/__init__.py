@@ -1,8 +1,9 @@
 """Least squares, in the notation of the course.
 
-Nine files follow the lecture. Read them in this order: ``linear``, ``whitening``, ``result`` and
+Nine files follow the lecture. Read them in this order: ``whitening``, ``linear``, ``result`` and
 ``nonlinear`` (chapter 2), ``polynomial`` (3), ``goodness`` and ``simulation`` (4), ``binned`` (5)
 and ``average`` (6). What they import from ``_numerics`` checks input, or saves digits or time.
+Throughout, one experiment is a vector, and k experiments are the k columns of a matrix.
 
 >>> import lsq_teach as lsq
 >>> data = lsq.datasets.lecture()

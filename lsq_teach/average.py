@@ -19,7 +19,7 @@ def combine(y: ArrayLike, *, sigma: ArrayLike | None = None, cov: Covariance = N
     """
     same_order(y=y, sigma=sigma, cov=cov)
     y = vector("y", y)
-    ones = Powers(None, 0, read_errors(sigma, cov, len(y)))  # no x, and degree 0
+    ones = Powers(None, 0, read_errors(sigma, cov, len(y)))  # x⁰: a column of ones
     return Average(ones, y, "Weighted average", ["λ"])
 
 

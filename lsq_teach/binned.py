@@ -26,7 +26,8 @@ def modified_least_squares(y: Array, expected: Array) -> Array:
 
 def maximum_likelihood(y: Array, expected: Array) -> Array:
     """ML: χ² = 2 Σ (yᵢ log(yᵢ/λᵢ) − yᵢ + λᵢ), in which an empty bin has y log y = 0."""
-    return 2 * abs(np.sum(counting.y_log_ratio(y, expected) - (y - expected), axis=0))
+    terms = counting.y_log_ratio(y, expected) - (y - expected)
+    return 2 * abs(np.sum(terms, axis=0))  # rounding can leave a perfect fit just below 0
 
 
 METHODS = {"ls": least_squares, "mls": modified_least_squares, "ml": maximum_likelihood}
@@ -47,8 +48,8 @@ def fit_histogram(
 
     Pass one function f(x, θ₀, θ₁, …), and a `start` for its m parameters. A `pdf` or a `cdf` gives
     only the shape: it is normalised over the histogram, and ndf = N − m − 1. `free_norm` then fits
-    a total ν in place of n, as a last parameter that needs no start. A `density` gives entries per
-    unit of x, so λᵢ is its integral, and ndf = N − m. The errors come from the curvature of χ².
+    a total ν in place of n, as a last parameter that needs no start. A `density` (chapter 8) gives
+    entries per unit of x, so λᵢ is its integral, and ndf = N − m. U comes from the curvature of χ².
 
     >>> def decay(t, tau):
     ...     return np.exp(-t / tau)
@@ -78,8 +79,10 @@ class HistogramFit(NonlinearFit):
         start = np.append(start, self.n) if free_norm else start
         found = counting.minimise(self, counts, start)
         sigma = np.sqrt(counts if method == "mls" else found.fitted)
-        names = self.model.labels + ["ν"] * free_norm
-        ndf = len(counts) - len(start) - self.fixed_total  # taking n from the data costs one
+        names = [*self.model.labels, "ν"] if free_norm else self.model.labels
+        ndf = len(counts) - len(start)
+        if self.fixed_total:  # taking n from the data costs one more
+            ndf -= 1
         super().__init__(
             f"Histogram fit by {method.upper()}", names, None, Errors(sigma), found, ndf
         )
@@ -92,10 +95,11 @@ class HistogramFit(NonlinearFit):
         return integrals * (total / integrals.sum(axis=0))
 
     def compare(self, y: Array, expected: Array) -> tuple[Any, Array, Callable[[Array], Array]]:
-        share = y.sum(axis=0) / self.n if self.fixed_total else 1  # a repeat has its own n
-        expected = counting.above_zero(share * expected, y)
+        """χ², with the residuals and weights that give Gauss–Newton the slope of this χ²."""
+        n_ratio = y.sum(axis=0) / self.n if self.fixed_total else 1  # a repeat has its own n
+        expected = counting.above_zero(n_ratio * expected, y)
         white, weight = counting.linearised(self.method, y, expected)
-        return METHODS[self.method](y, expected), white, partial(np.multiply, share * weight)
+        return METHODS[self.method](y, expected), white, partial(np.multiply, n_ratio * weight)
 
     def experiment(self, theta: Array, truth: Any, sigma: Any, cov: Any, noise: Any) -> Any:
         """A shape is refilled with n entries. The total of a density fluctuates."""

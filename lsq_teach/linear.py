@@ -5,8 +5,9 @@ factorise the whitened A as QR. With ỹ for the whitened y, the same results th
 
     θ̂ = R⁻¹Qᵀỹ,    U = R⁻¹(R⁻¹)ᵀ,    χ² = |ỹ − QQᵀỹ|².
 
-To save digits, we first move the origin to the middle of the data, as chapter 3 does. The fit
-then finds the parameters η that belong to that origin, and a matrix T gives θ = Tη.
+To save digits, we first move the origin to the middle of the data (section 3.4). The fit then finds
+the parameters η that belong to that origin, and θ = Tη. On a first reading, take T to be the
+identity, and stop after `B`. `whiten` and `weigh` are in ``whitening.py``.
 """
 
 import numpy as np
@@ -32,23 +33,25 @@ def fit_linear(
     >>> fit.theta.round(3), fit.errors.round(3)
     (array([1., 2.]), array([0.091, 0.071]))
     """
-    same_order(A=A, y=y, sigma=sigma, cov=cov)
+    same_order(A=A, y=y, sigma=sigma, cov=cov)  # refuses pandas columns whose rows differ
     y = vector("y", y)
     A = design_matrix(A, len(y))
-    return LinearFit(Columns(A, read_errors(sigma, cov, len(y))), y, "Linear fit")
+    design = Columns(A, read_errors(sigma, cov, len(y)))  # A for the new origin, with its T
+    return LinearFit(design, y, "Linear fit")
 
 
 class LinearFit(Fit):
     """A `Fit` whose estimates are linear in the measurements."""
 
     def __init__(self, design: Design, y: Array, title: str, names: list[str] | None = None):
-        self._design = design  # A and T for the new origin
+        self._design = design
         self.y_errors = design.y_errors
         self._Q, R = np.linalg.qr(self.y_errors.whiten(design.A))
         self._R_inverse = design.invert(R)  # np.linalg.inv, or a refusal that says why
         eta, chi2 = self._solve(y)
+        # θ = Tη, polished if rounding has cost it any digits
         theta, self._eta, chi2 = design.last_digits(y, R, self._R_inverse, eta, chi2)
-        self._U_root = design.T @ self._R_inverse
+        self._U_root = design.T_matrix @ self._R_inverse
         super().__init__(
             title, names, design.x, y, self.y_errors, ndf=len(y) - len(theta),
             theta=theta, U_root=self._U_root, fitted=design.A @ self._eta, chi2=chi2,
@@ -59,28 +62,29 @@ class LinearFit(Fit):
         white = self.y_errors.whiten(y)
         projection = self._Q.T @ white
         white -= self._Q @ projection  # what is left are the whitened residuals
-        return self._R_inverse @ projection, dot(white, white)
+        return self._R_inverse @ projection, dot(white, white)  # a sum of squares for each column
 
     @property
     def B(self) -> Array:
-        """The matrix that turns measurements into estimates: θ̂ = By."""
+        """The matrix that turns measurements into estimates: θ̂ = By, with B = TR⁻¹QᵀL⁻¹."""
         return self._U_root @ self.y_errors.weigh(self._Q).T
 
     def expected(self, theta: Array) -> Array:
-        change_of_eta = np.linalg.solve(self._design.T, (theta.T - self.theta).T)
+        """Aθ, measured from the fit to save digits. Transposing lets θ have many columns."""
+        change_of_eta = np.linalg.solve(self._design.T_matrix, (theta.T - self.theta).T)
         return (self.fitted + (self._design.A @ change_of_eta).T).T
 
     def model_at(self, x: Array | None) -> tuple[Array, Array]:
         a = self._design.A if x is None else self._design.rows(x)
-        return a @ self._eta, self.scale * lengths(a @ self._R_inverse)
+        return a @ self._eta, self.scale * lengths(a @ self._R_inverse)  # √(aᵀUa)
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
         eta, chi2 = self._solve(y)
-        return self._design.T @ eta, lengths(self._U_root)[:, None], chi2
+        return self._design.T_matrix @ eta, lengths(self._U_root)[:, None], chi2
 
     def profile(self, held: list[int], values: Array) -> Array:
         """χ² is exactly quadratic, so it rises by dᵀU⁻¹d, with U cut down to those held."""
         d = (values.T - self.theta[held]).T
-        _, R = np.linalg.qr(self.U_root[held].T)  # that part of U is RᵀR
+        _, R = np.linalg.qr(self.U_root[held].T)  # that part of U is RᵀR, without forming it
         white = np.linalg.solve(R.T, d)
         return dot(white, white)

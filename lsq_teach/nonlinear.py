@@ -2,7 +2,11 @@
 
 Near a guess θ, a smooth model is λ(θ) + Jδ, with Jᵢⱼ = ∂λᵢ/∂θⱼ. So fit the residuals with J in
 place of A, take the step δ, and repeat. That is the Gauss–Newton method, and U ≈ (JᵀV⁻¹J)⁻¹.
-`Minimum` does it with numerical derivatives, and halves any step that overshoots.
+
+    repeat:  Q, R = qr(whiten(J));  δ = R⁻¹Qᵀ whiten(y − λ);  θ = θ + δ
+
+`Minimum` runs that loop (it is in ``_numerics/gauss_newton.py``) with numerical derivatives, and
+halves any step that overshoots. If that does not finish, scipy takes over.
 """
 
 from collections.abc import Callable
@@ -42,7 +46,7 @@ def fit_curve(
     """
     x, y, start = curve_data(x, y, start, sigma=sigma, cov=cov)
     y_errors = read_errors(sigma, cov, len(y))
-    checked = Model("model", model, x, start)
+    checked = Model("model", model, x, start)  # calls the function, and checks what it returns
     first = checked.at_start
     require(np.isfinite(first), "model(x, *start)", first, "choose a start where it is finite")
     return CurveFit(checked, y, y_errors, start)
@@ -62,6 +66,7 @@ class NonlinearFit(Fit):
         )  # fmt: skip
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
+        """All experiments step together. Any that do not finish are searched for alone."""
         return self.minimum.refit(y, start, alone=partial(Minimum, self))
 
     def profile(self, held: list[int], values: Array) -> Array:
@@ -70,6 +75,7 @@ class NonlinearFit(Fit):
     def model_at(self, x: Array | None) -> tuple[Array, Array]:
         if x is not None:
             raise TypeError("This fit predicts only its own data, such as its bins: pass no x.")
+        # √(aᵀUa) by numerical derivatives, whose step must be well above the model's rounding
         return propagate(self.expected, self.theta, self.U_root, self.minimum.rounding)
 
 
@@ -80,7 +86,7 @@ class CurveFit(NonlinearFit):
         self.model = model
         self.y_errors = y_errors
         self.known_errors = not y_errors.from_scatter
-        found = Minimum(self, y, start, model.at_start)
+        found = Minimum(self, y, start, model.at_start)  # it calls `expected` and `compare`
         super().__init__(
             "Nonlinear fit", model.names, model.x, y_errors, found, len(y) - len(start)
         )
@@ -97,6 +103,6 @@ class CurveFit(NonlinearFit):
     def model_at(self, x: Array | None) -> tuple[Array, Array]:
         if x is None:
             return super().model_at(None)
-        # A model may use the whole of x, as x − x[0] does. `elsewhere` keeps its meaning.
+        # A model may use the whole of x, as x − x[0] does, so call it on old and new x together.
         curve = partial(self.model.elsewhere, x, self.sigma)
         return propagate(curve, self.theta, self.U_root, self.minimum.rounding)

@@ -1,6 +1,7 @@
 """What every fit returns: θ̂, its covariance U (chapter 2), and χ²min (chapter 4).
 
-U is kept as a square root, with U = U_root U_rootᵀ. For a linear fit, that root is R⁻¹.
+U is kept as a square root, U = U_root U_rootᵀ, because squaring loses digits (section 2.8). For a
+linear fit, that root is TR⁻¹.
 """
 
 from abc import ABC, abstractmethod
@@ -44,7 +45,7 @@ class Fit(table.ShownAsTable, ABC):
         self.sigma = self.scale * y_errors.sigma
         self.U_root = self.scale * U_root
         self.errors = lengths(self.U_root)  # the length of row j is √Uⱼⱼ
-        self._directions = U_root
+        self._unscaled_root = U_root  # the correlations survive even a scatter of 0
 
     @property
     def labels(self) -> list[str]:
@@ -59,7 +60,7 @@ class Fit(table.ShownAsTable, ABC):
     @property
     def corr(self) -> Array:
         """The correlation coefficients, Uⱼₖ / √(Uⱼⱼ Uₖₖ)."""
-        unit_rows = self._directions / lengths(self._directions)[:, None]
+        unit_rows = self._unscaled_root / lengths(self._unscaled_root)[:, None]
         return unit_rows @ unit_rows.T
 
     @property
@@ -77,24 +78,28 @@ class Fit(table.ShownAsTable, ABC):
     @property
     def pulls(self) -> Array:
         """(yᵢ − λᵢ) / σᵢ. Their squares add up to χ² if the errors are independent."""
-        return self.residuals / np.where(self.sigma > 0, self.sigma, np.inf)
+        return self.residuals / np.where(self.sigma > 0, self.sigma, np.inf)  # 0 if σ = 0
 
     @property
     def budget(self) -> dict[str, Array]:
-        """The errors that each named source Vₖ of `cov` causes, √diag(BVₖBᵀ), or else the total."""
+        """The errors that each named source Vₖ of `cov` causes, √diag(BVₖBᵀ) (chapter 8)."""
         if not self.y_errors.sources:
             return {"total": self.errors}
         B = self.B  # type: ignore[attr-defined]  # every fit that takes cov has one
-        sources = self.y_errors.sources.items()
-        return {name: np.sqrt(abs(np.diag(B @ V @ B.T))) for name, V in sources}
+        variances = {name: np.diag(B @ V @ B.T) for name, V in self.y_errors.sources.items()}
+        return {name: np.sqrt(v.clip(0)) for name, v in variances.items()}  # rounding can dip below
 
     def predict(self, x: ArrayLike | None = None) -> Any:
         """The fitted model λ(x; θ̂), by default at the data. After `fit_linear`, pass rows of A."""
-        return self.fitted.copy() if x is None else self.model_at(finite("x", x))[0][()]
+        if x is None:
+            return self.fitted.copy()
+        value, _ = self.model_at(finite("x", x))
+        return value[()]  # [()] makes a plain number of an array with no axes
 
     def band(self, x: ArrayLike | None = None) -> Any:
         """The standard deviation of `predict(x)`: √(aᵀUa), with aⱼ = ∂λ/∂θⱼ."""
-        return self.model_at(None if x is None else finite("x", x))[1][()]
+        _, error = self.model_at(None if x is None else finite("x", x))
+        return error[()]
 
     def derived(self, f: Callable[..., Any]) -> tuple[Any, Any]:
         """The value of f(θ̂₀, θ̂₁, …), and its error √(aᵀUa), with aⱼ = ∂f/∂θⱼ."""
@@ -120,7 +125,7 @@ class Fit(table.ShownAsTable, ABC):
 
         return plots.fit(self, **options)
 
-    # A kind of fit supplies the next four methods. Arrays may have a last axis of experiments.
+    # A kind of fit supplies the next four methods. k experiments are k columns.
 
     @abstractmethod
     def expected(self, theta: Array) -> Array:
@@ -138,10 +143,10 @@ class Fit(table.ShownAsTable, ABC):
     def profile(self, held: list[int], values: Array) -> Array:
         """The rise of χ² when some parameters are held at these values, and the rest refitted."""
 
-    # It replaces the last three if its data are not points with error bars.
+    # If its data are not points with error bars, it also replaces compare, experiment and sketch.
 
     def compare(self, y: Array, expected: Array) -> tuple[Any, Array, Callable[[Array], Array]]:
-        """χ², the whitened residuals, and the function that whitens a change of λ."""
+        """χ², the whitened residuals, and the function with which a search whitens J."""
         white = self.y_errors.whiten(y - expected)
         return dot(white, white), white, self.y_errors.whiten
 

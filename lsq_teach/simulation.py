@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._numerics import drawing, table
-from ._numerics.drawing import NOISE as NOISE
 from ._numerics.inputs import Array, Covariance, vector
 from .goodness import chi2_tail
 from .result import Fit
+
+NOISE = drawing.NOISE  # the distributions of z, by name
 
 
 def simulate(
@@ -27,8 +28,8 @@ def simulate(
 ) -> "Simulation":
     """Draw n new data sets, and fit each one as `fit` was fitted. A `seed` makes them repeatable.
 
-    The options change how the data are *drawn*, while the fits keep the model and errors of `fit`.
-    So they show what happens to an analysis whose assumptions are wrong.
+    Chapter 4 calls their number K. The options change how the data are *drawn*, while the fits
+    keep the model and errors of `fit`. So they show what wrong assumptions do to an analysis.
 
     - `theta` gives the true parameters, or `truth` the true expectation of each y.
     - `sigma` or `cov` gives the true errors.
@@ -53,6 +54,7 @@ def simulate(
     truth = None if truth is None else vector("truth", truth, len(fit.y))
 
     rng = np.random.default_rng(seed)
+    # A row for each experiment. Stored transposed, these are quicker to fill from columns.
     runs = Simulation(np.empty((m, n)).T, np.empty((m, n)).T, np.empty(n), fit)
     with np.errstate(all="ignore"):  # an experiment that fails gets NaN, without a warning
         draw = fit.experiment(theta, truth, sigma, cov, noise)

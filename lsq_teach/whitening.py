@@ -24,8 +24,8 @@ class Errors:
 
     sigma: Array
     L: Array | None = None  # None if the errors are independent
-    sources: dict[str, Array] = field(default_factory=dict)  # the parts of V, by name
-    from_scatter: bool = False  # σ is taken as 1, and estimated after the fit
+    sources: dict[str, Array] = field(default_factory=dict)  # the parts of V, by name (chapter 8)
+    from_scatter: bool = False  # σ is taken as 1, and estimated after the fit (section 4.6)
 
     def whiten(self, r: Array) -> Array:
         """L⁻¹r. (Transposing lets numpy divide every column by σ.)"""
@@ -41,7 +41,9 @@ class Errors:
 
     def colour(self, z: Array) -> Array:
         """Lz for each column of z: the reverse of `whiten`."""
-        return np.multiply(z, self.sigma[:, None], order="C") if self.L is None else self.L @ z
+        if self.L is None:
+            return np.multiply(z, self.sigma[:, None], order="C")  # that order is quicker to fit
+        return self.L @ z
 
     def rescale(self, chi2: Any, ndf: int) -> tuple[Any, Any]:
         """The factor for all errors, and χ² after it. Only "scatter" has one: √(χ²/ndf)."""
@@ -49,7 +51,8 @@ class Errors:
             return 1.0, chi2
         if ndf == 0:
             raise ValueError('sigma="scatter" needs more points than parameters: add points.')
-        return np.sqrt(chi2 / ndf), np.where(np.isnan(chi2), np.nan, ndf)
+        new_chi2 = np.where(np.isnan(chi2), np.nan, ndf)  # a failed fit stays NaN
+        return np.sqrt(chi2 / ndf), new_chi2
 
 
 def read_errors(sigma: Any, cov: Covariance, N: int) -> Errors:

@@ -33,7 +33,7 @@ class Design:
         self.x = x
         self.y_errors = y_errors
         self.A = self.rows(points)
-        self.T = self.to_theta(float)
+        self.T_matrix = self.to_theta(float)
 
     def invert(self, R: Array) -> Array:
         """R⁻¹, if the data determine every parameter."""
@@ -51,7 +51,7 @@ class Design:
 
         That costs several fits. With many points it is kept for a millionth of the errors.
         """
-        theta = self.T @ eta
+        theta = self.T_matrix @ eta
         size = abs(R)
         inverse = abs(R_inverse)
         misfit = chi2**0.5
@@ -61,7 +61,7 @@ class Design:
                 misfit / len(y) ** 0.5 if self.y_errors.from_scatter else 1
             )
         else:
-            of_theta = rounding * (abs(self.T) @ inverse.sum(axis=1))
+            of_theta = rounding * (abs(self.T_matrix) @ inverse.sum(axis=1))
             at_risk = rounding > 1e-10 * misfit or (of_theta > 2e-13 * abs(theta)).any()
         return self._refine(y, R_inverse, eta) if at_risk else (theta, eta, chi2)
 
@@ -122,7 +122,7 @@ class Columns(Design):
     def check(self, R: Array, R_inverse: Array) -> None:
         # The caller's columns were rounded before we centred them, so judge those.
         uncentred = R + R[:, self.ones, None] * self.centre
-        inflation = lengths(uncentred.T) * lengths(self.T @ R_inverse)
+        inflation = lengths(uncentred.T) * lengths(self.T_matrix @ R_inverse)
         if not inflation.max() < 1 / PARALLEL:
             raise ValueError(
                 "The data cannot determine every parameter: each of the columns "
