@@ -49,7 +49,7 @@ WATCH = """output => {
 def step_time(page, output, slider):
     """The median time, in ms, of one arrow key on a slider."""
     output.evaluate(WATCH)
-    output.locator(".noUi-handle").nth(slider).focus()
+    output.locator(".noUi-handle, input[type=range]").nth(slider).focus()
     times = []
     for step in range(STEPS + 2):
         page.evaluate("log.inputs.length = log.paints.length = 0")
@@ -80,14 +80,18 @@ def drag(page, output):
     return 1000 * frames / (inputs[-1] - inputs[0]), paints[-1] - inputs[-1]
 
 
+def stepped(name):
+    """The label and the place of the slider to press: the first, unless it counts experiments."""
+    labels = [c.label for c in getattr(demos, name).__wrapped__().controls if not c.hidden]
+    slider = int(labels[0] == "experiments")
+    return labels[slider], slider
+
+
 def measure(lab, name):
-    # Press the first slider, unless that would lower the number of experiments.
-    label = {"repeat_experiment": "σ factor"}.get(name)
-    shown = [c.description for c in getattr(demos, name)().children[1].children]
-    slider = shown.index(label) if label else 0
+    label, slider = stepped(name)
     cells = [
         f"import lsq_teach as lsq, demo_peers\nlsq.demos.{name}()",
-        f"demo_peers.with_interact({name!r}, {shown[slider]!r})",
+        f"demo_peers.with_interact({name!r}, {label!r})",
     ]
     if name in HEADLINE:
         cells.append(f"demo_peers.with_iminuit({name!r})")

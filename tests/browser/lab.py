@@ -16,7 +16,6 @@ from pathlib import Path
 import nbformat
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-SETTINGS = {}  # overrides of JupyterLab's settings: none, as for a new user
 
 
 def free_port():
