@@ -11,6 +11,7 @@ from pathlib import Path
 from ..course import PACKAGE, installed
 
 DISK_MB, HOME = 200, "/sandbox"
+PYTHON = os.path.abspath(sys.executable)  # without "..", which may pass through a hidden folder
 RUNNER, ANSWERS = PACKAGE / "classroom" / "runner.py", PACKAGE / "checks" / "answers.py"
 NO_SANDBOX = (
     "Or pass --no-sandbox, best inside a virtual machine that holds nothing else: the students' "
@@ -31,7 +32,8 @@ APPARMOR_SIGNS = "setting up uid map: Permission denied", "Failed RTM_NEWADDR"
 
 def packages() -> list[str]:
     """The folders that this Python imports installed packages from."""
-    return [p for p in (site.getusersitepackages(), *site.getsitepackages()) if p in sys.path]
+    folders = map(os.path.abspath, (site.getusersitepackages(), *site.getsitepackages()))
+    return [folder for folder in folders if folder in sys.path]
 
 
 def _visible() -> list[Path]:
@@ -39,7 +41,8 @@ def _visible() -> list[Path]:
     prefixes = {"/", "/usr", sys.prefix, sys.base_prefix, python}
     libraries = {Path(p, part) for p in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")}
     others = "/etc/ld.so.cache", "/etc/alternatives", *packages(), str(PACKAGE)
-    return sorted(path for path in {*libraries, *map(Path, others)} if path.exists())
+    paths = {Path(os.path.abspath(path)) for path in (*libraries, *others)}
+    return sorted(path for path in paths if path.exists())
 
 
 def _answers(visible: list[Path]) -> list[Path]:
@@ -84,7 +87,7 @@ def command(private: Iterable[Path]) -> list[str]:
 
 
 def _try(words: list[str]) -> None:
-    trial = subprocess.run([*words, sys.executable, "-S", "-c", ""], capture_output=True)
+    trial = subprocess.run([*words, PYTHON, "-S", "-c", ""], capture_output=True)
     reason = " ".join(trial.stderr.decode(errors="replace").split())
     if trial.returncode and any(sign in reason for sign in APPARMOR_SIGNS):
         raise ValueError(APPARMOR)

@@ -5,7 +5,6 @@ import os
 import pickle
 import queue
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -48,7 +47,7 @@ class Sandbox:
 
     def __init__(self, limits: Limits, private: Iterable[Path]) -> None:
         self.limits, self.cancel = limits, threading.Event()
-        self.command = [sys.executable, "-P", str(confinement.RUNNER)]
+        self.command = [confinement.PYTHON, "-P", str(confinement.RUNNER)]
         if limits.confined:
             self.command[:0] = confinement.command(private)
 
@@ -71,7 +70,7 @@ class Sandbox:
             **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], home),
             **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
             **{k: os.environ[k] for k in ("SYSTEMROOT", "OPENBLAS_CORETYPE") if k in os.environ},
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+            "PATH": os.pathsep.join([str(Path(confinement.PYTHON).parent), os.defpath]),
             "PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *confinement.packages()]),
             "PYTHONUTF8": "1",
             "MPLBACKEND": "agg",

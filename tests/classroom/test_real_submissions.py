@@ -110,7 +110,6 @@ for k, q in ps.questions.items():
     globals()[k] = q.right if hasattr(q, "trials") else q.right(ps.data)
 pivot = ps.worked("pivot")["numbers"]
 """
-pytestmark = pytest.mark.xdist_group("one class")
 
 
 @pytest.fixture(scope="module")

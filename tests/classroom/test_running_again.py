@@ -62,7 +62,8 @@ def test_a_change_to_the_checks_marks_everything_again(tmp_path):
     hand_in(tmp_path, {"in/ann.ipynb": notebook("ann", pivot="pivot = 99"), "late/bo.pdf": b""})
 
     def pivot(source):
-        command = [sys.executable, "-m", "lsq_teach", "grade", "ps3", source, "--out", "out"]
+        python = Path(os.path.relpath(sys.executable, tmp_path)) if not SANDBOX else sys.executable
+        command = [python, "-m", "lsq_teach", "grade", "ps3", source, "--out", "out"]
         subprocess.run([*command, *SANDBOX], cwd=tmp_path, check=True, capture_output=True)
         return grades(tmp_path / "out")["ann"]["pivot"]
 
