@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory(suffix=" é") as home:
     ):
         run_all(page, demos=1)
         page.get_by_role("button", name="Moved points").click()
-        page.get_by_text("χ²ₘᵢₙ = 4.48").wait_for()
+        page.locator(".lsq-live").get_by_text("χ²ₘᵢₙ = 4.48").wait_for()
         assert page.problems == [], page.problems
     for file in "exercises/ps6/ps6.ipynb", "solutions/ps6/ps6.ipynb", "notebooks/data":
         assert Path(home, "least-squares-course", file).exists(), file

@@ -43,7 +43,7 @@ def need_npm():
     if not (shutil.which("npm") and shutil.which("node")):
         raise SystemExit(
             "npm was not found. The build needs it to fetch Pyodide, which runs the demos in a "
-            "browser. Install Node.js 20 or later with npm, and run this again."
+            "browser. Install Node.js 18 or later with npm, and run this again."
         )
 
 

@@ -12,7 +12,7 @@ NOTEBOOK = "exercises/ps3/ps3.ipynb"
 
 def drag_a_point(page):
     run_all(page, demos=1)
-    readouts = page.locator(".lsq-readouts")
+    readouts = page.locator(".lsq-live .lsq-readouts")
     before = readouts.text_content()
     handle = page.locator(".lsq-handle").first
     handle.hover()
@@ -21,7 +21,8 @@ def drag_a_point(page):
     page.mouse.move(box["x"], box["y"] - 40, steps=4)
     page.mouse.up()
     page.wait_for_function(
-        "before => document.querySelector('.lsq-readouts').textContent != before", arg=before
+        "before => document.querySelector('.lsq-live .lsq-readouts').textContent != before",
+        arg=before,
     )
 
 
