@@ -31,6 +31,8 @@ def _shown(page: Path) -> dict[str, str]:
 
 def _convert(folder: Path, name: str) -> None:
     handed_out = course.installed() / "exercises" / name / f"{name}.ipynb"
+    if not handed_out.exists():  # an instructor's own set, of which this has the exercises
+        handed_out = folder / "source" / name / f"{name}.ipynb"
     store = Store(folder, Blank(name, handed_out.read_bytes()))
     if (folder / "gradebook.db").exists() and not (folder / "format-1/gradebook.db").exists():
         write(folder / "format-1/gradebook.db", (folder / "gradebook.db").read_bytes())

@@ -41,6 +41,11 @@ def test_a_notebook_and_results_open_whole(tmp_path):
     assert "Say why." in feedback(out, "ann")
 
 
+def test_results_of_a_set_that_is_not_installed(tmp_path, monkeypatch):
+    monkeypatch.setattr("lsq_teach.course.installed", lambda: tmp_path)
+    assert open_results(unpack("format_1.zip", tmp_path / "out"))["ann"]["score"] == "3.5"
+
+
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_a_marked_class_keeps_every_mark_and_comment(tmp_path, monkeypatch, interrupted):
     out = unpack("format_1_marked.zip", tmp_path) / "results"
