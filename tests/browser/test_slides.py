@@ -179,6 +179,7 @@ def test_a_notebook_with_no_slide_metadata(browser, tmp_path):
     path = write(
         tmp_path / "my talk é.ipynb",
         new_markdown_cell("# Talk\n\nHello\n\n## Long\n\n" + "\n\n".join(paragraphs)),
+        new_markdown_cell("Stray tags </div></div> as people leave them <div><b>"),
         new_markdown_cell("## Code"),
         new_code_cell("1 / 0"),
         new_code_cell("print(open('table.txt').read())"),

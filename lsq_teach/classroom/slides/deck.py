@@ -86,17 +86,19 @@ def _is_drawing(output: NotebookNode) -> bool:
 
 def _divided(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
     """Start a slide at each heading, and wherever the one before is full."""
-    used = 0
+    used, title = 0, ""
     for cell in cells:
         if _type(cell) in ("skip", "notes"):
             yield cell
             continue
         texts = PARAGRAPH.findall(cell.source) if cell.cell_type == "markdown" else [cell.source]
         for part in (_with(cell, source=text) for text in texts):
-            if _heading(part) or (used and used + _lines(part) > LINES_ON_A_SLIDE):
-                part = _with(part, metadata=part.metadata | {"slideshow": {"slide_type": "slide"}})
+            heading = _heading(part)
+            title = heading[2] if heading else title
+            if heading or (used and used + _lines(part) > LINES_ON_A_SLIDE):
+                part = _with(part, metadata=part.metadata | {"slideshow": {"title": title}})
                 used = 0
-            used += 0 if _heading(part) and "\n" not in part.source.strip() else _lines(part)
+            used += 0 if heading and "\n" not in part.source.strip() else _lines(part)
             yield part
 
 

@@ -21,13 +21,26 @@ function narrow(node, room) {
   node.style.cssText = `--widest: ${node.matches("pre") ? Math.max(size, SMALLEST_CODE) : size}px`;
 }
 
+// A browser would break a line between a formula and the comma that follows it.
+function keepPunctuation(formula) {
+  const after = formula.nextSibling;
+  if (!/^[.,;:?)]/.test(after?.data ?? "") || formula.parentElement.matches(".whole")) return;
+  const whole = Object.assign(document.createElement("span"), { className: "whole" });
+  after.splitText(1);
+  formula.replaceWith(whole);
+  whole.append(formula, after);
+}
+
 export function fit(slide) {
   const body = slide.querySelector(".body");
   const drawn = body.querySelector(".picture, .lsq-demo, .lsq-still");
+  body.classList.remove("full");
+  body.querySelectorAll("mjx-container:not([display])").forEach(keepPunctuation);
   for (const node of body.querySelectorAll(WIDE)) narrow(node, body.clientWidth - 30);
   body.style.cssText = "--reserved: 280px"; // for each drawing, while the text is fitted
   shrink(body, "--text", drawn ? CAPTION : LARGEST_TEXT, SMALLEST_TEXT, 0.5);
   body.style.removeProperty("--reserved");
   if (drawn) shrink(body, "--drawing", 100, 30, 2);
   if (body.querySelector(".lsq-demo")) shrink(body, "--controls", 19, 15, 1);
+  body.classList.toggle("full", body.scrollHeight > body.clientHeight);
 }
