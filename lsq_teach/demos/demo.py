@@ -36,8 +36,10 @@ class Demo(ABC):
     ----------
     description
         What the figure shows, in words, for readers who cannot see it.
-    widths, height
-        The relative width of each panel, and the figure's height in inches. It is 8.5 wide.
+    widths
+        The relative width of each panel.
+    height
+        The height of the figure, in inches. It is 8.5 wide.
     controls
         The sliders and choices.
     buttons

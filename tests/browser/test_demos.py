@@ -60,8 +60,8 @@ def settled(page, handle, y):
 
 
 def run_by_menu(page):
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_text("Run All Cells", exact=True).click()
+    page.locator('.lm-MenuBar-itemLabel:text-is("Run")').click()
+    page.locator('[data-command="runmenu:run-all"]').click()
 
 
 def shown(page, selector, count):
@@ -159,8 +159,11 @@ def test_on_a_slow_laptop_every_demo_of_a_chapter_shows_its_numbers(lab, name):
             assert still.locator("img").evaluate("img => img.decode().then(() => img.height)") > 150
         browser = page.context.new_cdp_session(page)
         browser.send("Emulation.setCPUThrottlingRate", {"rate": 6})
+        page.set_default_timeout(900_000)
         run_by_menu(page)
-        expect(page.locator(".lsq-demo .lsq-note")).to_have_count(CALLS[name])
+        # A locator would search the whole page at every poll, which is slow at this rate.
+        live = f"document.querySelectorAll('.lsq-demo .lsq-note').length == {CALLS[name]}"
+        page.wait_for_function(live, polling=1000)
         browser.send("Emulation.setCPUThrottlingRate", {"rate": 1})
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         for demo in shown(page, ".lsq-demo", CALLS[name]):
@@ -265,3 +268,21 @@ def test_no_prompt_covers_the_start_page(lab, tmp_path):
         Lab(lab.browser, url, token, tmp_path).open("notebooks/00_start.ipynb") as page,
     ):
         assert not asks_about_news(page)
+
+
+def test_notebook_7(lab):
+    name = lab.write("seven.ipynb", "import lsq_teach as lsq\nlsq.demos.move_points()")
+    with (
+        server([sys.executable, "-m", "notebook", "--no-browser"], lab.folder) as (url, token),
+        lab.browser.new_context(viewport={"width": 1024, "height": 900}) as context,
+    ):
+        page = context.new_page()
+        page.set_default_timeout(120_000)
+        with page.expect_websocket(lambda socket: "kernels" in socket.url):
+            page.goto(f"{url}/notebooks/{name}?token={token}")
+        expect(page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]')).to_be_attached()
+        run_by_menu(page)
+        (demo,) = shown(page, ".lsq-demo", 1)
+        expect_constant(demo, Y, SIGMA)
+        work(page, demo)
+        expect(page.locator(".lsq-still")).to_be_hidden()
