@@ -88,7 +88,7 @@ def test_a_chapter_is_a_lecture(name):
             assert len(options) >= 2 and steps[1].startswith(tuple(options)), steps[0]
 
 
-@pytest.mark.parametrize("name", [name for name in DECKS if not name.startswith("07")])
+@pytest.mark.parametrize("name", DECKS)
 def test_the_running_order_matches_the_deck(name):
     page = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
     table = page.split(f"\n### {name[1]}. ")[1].split("\n#")[0]
