@@ -118,5 +118,8 @@ class HistogramFit(NonlinearFit):
 
         return self.minimum.refit(y, start, alone, self.bins.accurate)
 
+    def profile(self, held: list[int], values: Array) -> Array:
+        return counting.profile(self, held, values)  # with finer integrals, if a peak narrows
+
     def sketch(self, x: Any, log: bool) -> sketch.Sketch:
         return sketch.of_bins(self, "√y" if self.method == "mls" else "√λ")

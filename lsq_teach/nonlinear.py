@@ -70,7 +70,8 @@ class NonlinearFit(Fit):
         return self.minimum.refit(y, start, alone=partial(Minimum, self))
 
     def profile(self, held: list[int], values: Array) -> Array:
-        return self.minimum.profile(held, values) / self.scale**2
+        rise, _ = self.minimum.profile(held, values)
+        return rise / self.scale**2
 
     def model_at(self, x: Array | None) -> tuple[Array, Array]:
         if x is not None:

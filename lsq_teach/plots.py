@@ -135,6 +135,7 @@ def fit(
     if yscale == "log" and (result.y > 0).any():  # the model's tails must not flatten the data
         top = max((result.y + result.sigma).max(), shown.line.max())
         bottom = np.maximum(result.y - result.sigma, result.y / 3)[result.y > 0].min()
+        bottom = np.clip(shown.line.min(), bottom / 10, bottom)
         margin = (top / bottom) ** 0.06
         ax.set_ylim(bottom / margin, top * margin)
     if shown.xlabel == "measurement":
@@ -243,8 +244,9 @@ def contour(
 
 def _profile_grid(result: Fit, pair: list[int], level: float) -> tuple[Array, Array, Array]:
     """A grid that follows the valley of χ², and so resolves it however thin and bent it is."""
+    along, rows = (101, 61) if len(result.theta) == 2 else (41, 17)  # refitting takes longer
     reach = 1.05 * _reach(result, pair[0], level)
-    dx = np.interp(-np.cos(np.linspace(0, np.pi, 101)), [-1, 0, 1], [reach[0], 0, reach[1]])
+    dx = np.interp(-np.cos(np.linspace(0, np.pi, along)), [-1, 0, 1], [reach[0], 0, reach[1]])
     x = result.theta[pair[0]] + dx
 
     def rise(y: Array) -> Array:
@@ -261,8 +263,10 @@ def _profile_grid(result: Fit, pair: list[int], level: float) -> tuple[Array, Ar
             better = (bend > 0) & (rise(np.where(bend > 0, foot, floor)) < middle)
             floor = np.where(better, foot, floor)
             width = np.where(better, width / np.sqrt(bend), width)
+            if not np.any(better & (abs(above - below) > 0.5)):
+                break
     for across in np.sqrt(level) * np.array([1.5, 3, 6]):  # until the contour is inside
-        y = floor + np.linspace(-across, across, 61)[:, None] * width
+        y = floor + np.linspace(-across, across, rows)[:, None] * width
         rises = np.array([rise(row) for row in y])
         if not np.any(rises[[0, -1]] <= level):
             break

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._numerics import drawing, intervals, sketch, table
-from ._numerics.derivatives import propagate
+from ._numerics.derivatives import derive
 from ._numerics.inputs import Array, finite, parameter_index, parameter_rows
 from ._numerics.stacked import dot, lengths
 from .goodness import chi2_tail
@@ -103,14 +103,13 @@ class Fit(table.ShownAsTable, ABC):
 
     def derived(self, f: Callable[..., Any]) -> tuple[Any, Any]:
         """The value of f(θ̂₀, θ̂₁, …), and its error √(aᵀUa), with aⱼ = ∂f/∂θⱼ."""
-        return propagate(lambda theta: finite("f(*theta)", f(*theta)), self.theta, self.U_root)
+        return derive(f, self.theta, self.U_root)
 
     def chi2_at(self, theta: ArrayLike) -> Any:
         """χ² at other parameters. An array of shape (..., m) gives one value for each row."""
         rows, shape = parameter_rows(theta, len(self.theta))
-        with np.errstate(all="ignore"):
-            chi2 = self.compare(self.y[:, None], self.expected(rows.T))[0] / self.scale**2
-        return chi2.reshape(shape)[()]
+        rise = self.profile(list(range(len(self.theta))), rows.T)  # with every parameter held
+        return (self.chi2 + rise).reshape(shape)[()]
 
     def interval(self, parameter: str | int, delta_chi2: float = 1.0) -> tuple[float, float]:
         """The two values of a parameter at which χ², with the others refitted, has risen so far.

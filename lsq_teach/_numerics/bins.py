@@ -1,5 +1,6 @@
 """The integral of a function over each bin of a histogram."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,11 @@ class Bins:
     def accurate(self, theta: Array, counts: Array) -> Any:
         """For each column of θ, whether finer bins would change nothing."""
         return np.True_
+
+    @cached_property
+    def finer(self) -> "Bins":
+        """The same bins, with more accurate integrals."""
+        return self
 
 
 class Panels(Bins):
@@ -113,8 +119,11 @@ class Panels(Bins):
         return rule
 
     def accurate(self, theta: Array, counts: Array) -> Any:
-        finer = Panels(self.model, self.edges, 2 * self.panels)
-        return ~_differ(self(theta), finer(theta), counts.sum(axis=0)).any(axis=0)
+        return ~_differ(self(theta), self.finer(theta), counts.sum(axis=0)).any(axis=0)
+
+    @cached_property
+    def finer(self) -> "Bins":
+        return Panels(self.model, self.edges, 2 * self.panels)
 
     def _look_for_spikes(self, theta: Array) -> None:
         """A spike can hide from any grid, but people put them at parameters and round numbers."""

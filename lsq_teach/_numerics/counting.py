@@ -1,5 +1,6 @@
 """What a search needs to know about counts, and the checks on a histogram."""
 
+from itertools import compress
 from types import SimpleNamespace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, enough_points, numbers, require, vector
-from .refusals import Undetermined, never_determined
+from .refusals import undetermined
 from .search import Minimum
 
 
@@ -71,18 +72,34 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
             require((first > 0) | (counts == 0), "counts", counts, remedy)
         try:
             minimum = Minimum(fit, counts, start, first, curvature=True)
-        except ValueError as error:
+        except ValueError:
             if (finer := fit.bins.suited_to(start, fit.n, thorough=True)) is not fit.bins:
                 continue
             unnormalised = SimpleNamespace(expected=fit.bins, compare=fit.compare)
-            if isinstance(error, Undetermined) and not any(
-                never_determined(unnormalised, counts, start[: fit.bins.m])
-            ):
+            which = undetermined(fit, counts, start)[0][: fit.bins.m]
+            if any(which) and not any(undetermined(unnormalised, counts, start[: fit.bins.m])[0]):
                 raise ValueError(
-                    f"The data cannot determine an amplitude in {fit.model.name}=, because its "
-                    "normalisation is taken from the counts. Remove the overall factor, or pass "
-                    "entries per unit of x as density=."
+                    f"The data cannot determine {', '.join(compress(fit.model.labels, which))}: "
+                    f"an amplitude has no effect in {fit.model.name}=, whose normalisation comes "
+                    "from the counts. Remove the overall factor, or pass entries per unit of x as "
+                    "density=. (If the parameter is the place of a jump, pass cdf=.)"
                 ) from None
             raise
         if (finer := fit.bins.suited_to(minimum.theta, fit.n, thorough=True)) is fit.bins:
             return minimum
+
+
+@np.errstate(all="ignore")
+def profile(fit: Any, held: list[int], values: Array) -> Array:
+    """The rise of χ², with integrals that are fine enough for wherever the parameters go."""
+    own = fit.bins
+    try:
+        for _ in range(8):
+            rise, theta = fit.minimum.profile(held, values)
+            fit.bins = fit.bins.finer
+            check = fit.minimum.profile(list(range(len(theta))), theta)[0]
+            if not np.any(abs(check - rise) > 3e-3 * (1 + abs(rise))):
+                break
+    finally:
+        fit.bins = own
+    return rise

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Array
+from .inputs import Array, finite
 from .stacked import lengths, norm
 
 EPSILON = float(np.finfo(float).eps)
@@ -78,15 +78,36 @@ class Derivatives:
         return bool(precision < 1e-7 or 0.2 < factor < 5)
 
 
-@np.errstate(all="ignore")
-def propagate(f: Function, theta: Array, U_root: Array, rounding: float = 0) -> tuple[Any, Any]:
-    """f(θ̂), and its standard deviation √(aᵀUa), where a = ∂f/∂θ.
+def _spread(f: Function, theta: Array, U_root: Array, h: float) -> Any:
+    """√(aᵀUa), where a = ∂f/∂θ, from steps of h errors.
 
     The columns of the root are independent changes of θ by one error, so their effects add in
-    quadrature. `rounding` is that of f, in errors, if it is known.
+    quadrature.
     """
-    value = f(theta)
-    digits = np.fmax.reduce(abs(theta) / lengths(U_root), initial=0)
-    h = min(max(1e-3, (rounding + EPSILON * digits) ** (1 / 3)), 1)
-    effects = np.array([f(theta + h * move) - f(theta - h * move) for move in U_root.T]) / (2 * h)
-    return value[()], lengths(effects, axis=0)
+    effects = np.array([f(theta + h * move) - f(theta - h * move) for move in U_root.T])
+    return lengths(effects, axis=0) / (2 * h)
+
+
+@np.errstate(all="ignore")
+def propagate(f: Function, theta: Array, U_root: Array, rounding: float) -> tuple[Any, Any]:
+    """f(θ̂) and its standard deviation, for a model whose `rounding` is known, in errors."""
+    return f(theta), _spread(f, theta, U_root, min(max(1e-3, rounding ** (1 / 3)), 1))
+
+
+@np.errstate(all="ignore")
+def derive(f: Callable[..., Any], theta: Array, U_root: Array) -> tuple[Any, Any]:
+    """The same for any f(θ₀, θ₁, …). The step grows until rounding or a grid in f stops showing."""
+    value = finite("f(*theta)", f(*theta))
+    error = last = np.full_like(value, np.nan)
+    for h in 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1:
+        now = _spread(lambda theta: np.asarray(f(*theta), dtype=float), theta, U_root, h)
+        settled = abs(now - last) < (1e-3 if h < 1 else 0.2) * now
+        settled |= (now <= 1e-14 * abs(value)) & (h == 1)  # f does not depend on θ
+        error = np.where(np.isnan(error) & settled, last if h < 1 else now, error)
+        if not np.isnan(error).any():
+            return value[()], error[()]
+        last = now
+    raise ValueError(
+        "f has no slope that can be measured within the errors. It jumps or is undefined there, or "
+        "its arithmetic loses the digits: if x is far from 0, subtract an offset and fit again."
+    )

@@ -14,8 +14,8 @@ def both_ends(fit: Any, j: int, delta_chi2: Any) -> tuple[float, float]:
     """The interval of parameter j."""
     level = finite("delta_chi2", delta_chi2).reshape(())
     require(level > 0, "delta_chi2", level, "pass a positive rise of χ², such as 1 or 3.84")
-    if fit.errors[j] == 0:  # data with no scatter
-        return float(fit.theta[j]), float(fit.theta[j])
+    if fit.scale <= 1e-14 * abs(fit.y).max() * fit.y_errors.from_scatter:
+        raise ValueError("The data do not scatter at all, so pass their resolution as sigma.")
     return _end(fit, j, -1, float(level) ** 0.5), _end(fit, j, 1, float(level) ** 0.5)
 
 

@@ -1,6 +1,5 @@
 """Why a search failed. The start is blamed only where another one could help."""
 
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,36 +8,19 @@ from .gauss_newton import GaussNewton
 from .inputs import Array
 
 
-class Undetermined(ValueError):
-    """No start would let the data determine every parameter."""
-
-
 def one_error(search: GaussNewton, y: Array, theta: Array) -> Array:
     """About one error of each parameter, with the others held."""
     error = (search.chi2(y, theta) / len(y)) ** 0.5 / search.derivatives.slopes
     return np.where(np.isfinite(error) & (error > 0), error, 0.01 * (abs(theta) + (theta == 0)))
 
 
-def _undetermined(fit: Any, y: Array, theta: Array) -> Any:
-    """Which parameters the data cannot determine at θ."""
+def undetermined(fit: Any, y: Array, theta: Array) -> tuple[Any, bool]:
+    """Which parameters the data cannot determine at θ, and whether that is as they do nothing."""
     search = GaussNewton(fit, y, theta)
-    if not np.isfinite(search.first[0]):
-        return np.ones(len(theta), dtype=bool)
     search.linearise(y, theta)  # the first pass finds the slopes, which set the rounding
     U_root = search.linearise(y, theta)[1]
     idle = ~(search.derivatives.precision < 1e-2)
-    return idle if idle.any() else search.undetermined(U_root)
-
-
-def never_determined(fit: Any, y: Array, start: Array) -> Array:
-    """The fewest parameters that are undetermined at any of several very different starts."""
-    rng = np.random.default_rng(0)
-    fewest = _undetermined(fit, y, start)
-    for decades, centre in product([0.1, 1, 2, 3, 4, 6], [start + (start == 0), 1]):
-        if fewest.any():
-            theta = centre * 10 ** rng.uniform(-decades, decades, len(start))
-            fewest = min(fewest, _undetermined(fit, y, theta), key=sum)
-    return fewest
+    return (idle, True) if idle.any() else (search.undetermined(U_root), False)
 
 
 def _names(search: GaussNewton, which: Any) -> list[str]:
@@ -47,17 +29,25 @@ def _names(search: GaussNewton, which: Any) -> list[str]:
 
 def check_start(search: GaussNewton, y: Array) -> None:
     """Refuse at once if no search could succeed."""
-    chi2, _, _, first = search.first
-    if not np.isfinite(chi2):
+    fit, start = search.problem, search.start
+    if not np.isfinite(search.first[0]):
         raise ValueError("χ² overflows at the start. Try a better start.")
-    if (never := never_determined(search.problem, y, search.start)).any():
-        flat = not first.any() or np.array_equal(
-            first, search.problem.expected(1.01 * search.start + 0.01)
-        )
-        raise Undetermined(
-            f"The data cannot determine {', '.join(_names(search, never))}. Each parameter must "
+    which, idle = undetermined(fit, y, start)
+    if idle:  # it may be flat only here, unless even NaN in its place changes nothing
+        spoilt = np.where(np.eye(len(start)), np.nan, start)
+        which &= [np.isfinite(fit.expected(theta)).all() for theta in spoilt]
+    else:  # a fault of the model stays nearby, and no very different start is free of it
+        rng = np.random.default_rng(0)
+        for decades in (0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6) * bool(which.any()):
+            theta = (start + (start == 0)) * 10 ** rng.uniform(-decades, decades, len(start))
+            there, idle = undetermined(fit, y, theta)
+            if not there.any() or (idle and decades < 1):
+                return
+    if which.any():
+        raise ValueError(
+            f"The data cannot determine {', '.join(_names(search, which))}. Each parameter must "
             "change the model smoothly, and in a way of its own (as a and b in a*b*x do not): "
-            "remove one." + " If the model is flat only near the start, try a better start." * flat
+            "remove one."
         )
 
 
@@ -78,7 +68,14 @@ def refusal(search: GaussNewton, y: Array, theta: Array) -> ValueError:
             "parameter that has reached its limit, such as a background of zero, or fix it there."
             + strayed
         )
-    which = ", ".join(_names(search, _undetermined(search.problem, y, theta)))
+    at_start, idle = undetermined(search.problem, y, search.start)
+    if idle:
+        return ValueError(
+            f"The data cannot determine {', '.join(_names(search, at_start))} from this start, "
+            "where the model does not depend on it (as when a peak lies outside the data). Try a "
+            "better start."
+        )
+    which = ", ".join(_names(search, undetermined(search.problem, y, theta)[0]))
     if good:
         return ValueError(
             f"The data cannot determine {which or 'every parameter'}: χ² is already {chi2:.3g} at "

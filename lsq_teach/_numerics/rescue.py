@@ -81,9 +81,9 @@ def _simplex(search: GaussNewton, y: Array, theta: Array, free: list[int]) -> Ar
     return theta
 
 
-def least_with_held(search: GaussNewton, y: Array, guesses: list[Array], free: list[int]) -> float:
-    """The least χ² over the free parameters, even on an edge. NaN if no guess is defined."""
+def least_with_held(search: GaussNewton, y: Array, guesses: list[Array], free: list[int]) -> Array:
+    """Where χ² is least over the free parameters, even on an edge, if any guess is defined."""
     chi2 = np.array([search.chi2(y, guess) for guess in guesses])
     if not np.isfinite(chi2).any():
-        return np.nan
-    return float(search.chi2(y, _simplex(search, y, guesses[np.nanargmin(chi2)], free)))
+        return guesses[0]
+    return _simplex(search, y, guesses[np.nanargmin(chi2)], free)

@@ -75,9 +75,13 @@ class Minimum:
         U_root = self._U_root(y, end)
         errors = np.sqrt(np.einsum("ijk,ijk->ik", U_root, U_root))
         good = end.arrived & np.isfinite(errors).all(axis=0) & accurate(end.theta, y)
-        defined = np.isfinite(end.chi2)  # MLS with an empty bin is not
+        # There is no hope for MLS with an empty bin, nor for a search pressed against an edge.
+        hopeful = ~good & np.isfinite(end.chi2)
+        for i in np.flatnonzero(hopeful & ~end.arrived):
+            nudges = np.nan_to_num(2e-3 * np.hstack([end.U_root[..., i], -end.U_root[..., i]]))
+            hopeful[i] = np.isfinite(self.search.chi2(y[:, [i]], end.theta[:, [i]] + nudges).sum())
         end.theta[:, ~good] = errors[:, ~good] = end.chi2[~good] = np.nan
-        for i in np.flatnonzero(defined & ~good):
+        for i in np.flatnonzero(hopeful):
             with suppress(ValueError):
                 single = alone(y[:, i], start)
                 end.theta[:, i] = single.theta
@@ -86,25 +90,27 @@ class Minimum:
         return end.theta, errors, end.chi2
 
     @np.errstate(all="ignore")
-    def profile(self, held: list[int], values: Array) -> Any:
-        """The rise of χ² with these parameters held and the rest refitted. NaN where undefined."""
+    def profile(self, held: list[int], values: Array) -> tuple[Any, Array]:
+        """The rise of χ² with these parameters held and the rest refitted, and where that is."""
         free = [j for j in range(len(self.theta)) if j not in held]
-        y = self.y if values.ndim == 1 else np.repeat(self.y[:, None], values.shape[1], axis=1)
+        y = self.y if values.ndim == 1 else self.y[:, None]
+        if not free:
+            theta = values[np.argsort(held)]
+            return self.search.chi2(y, theta) - self.chi2, theta
         # The others start where the correlations predict, or failing that where they are.
-        rows = self.U_root[held]
-        shift = np.linalg.lstsq(
-            rows / lengths(rows)[:, None], ((values.T - self.theta[held]) / lengths(rows)).T
-        )[0]
+        errors = lengths(self.U_root[held])
+        pulls = (values.T - self.theta[held]) / errors
+        shift = np.linalg.lstsq(self.U_root[held] / errors[:, None], pulls.T)[0]
         guess = (self.theta + (self.U_root @ shift).T).T
         guess[held] = values
-        if not free:
-            return self.search.chi2(y, guess) - self.chi2
-        end = self.search.run(y, guess, 3e-2, 10, free)
-        rise = end.chi2 - self.chi2
+        y = np.broadcast_to(y, (len(y), *values.shape[1:]))
+        theta, _, chi2, arrived = self.search.run(y, guess, 3e-2, 10, free)
+        rise = chi2 - self.chi2
         if values.ndim == 2:
-            for i in np.flatnonzero(~end.arrived & ~(rise > 100 * (self.chi2 / len(y) + 1))):
-                rise[i] = self.profile(held, values[:, i])
-        elif not end.arrived:
+            for i in np.flatnonzero(~arrived & ~(rise > 10 * (self.chi2 / len(y) + 1))):
+                rise[i], theta[:, i] = self.profile(held, values[:, i])
+        elif not arrived:
             guess[free] = self.theta[free]
-            rise = rescue.least_with_held(self.search, y, [end.theta, guess], free) - self.chi2
-        return rise
+            theta = rescue.least_with_held(self.search, y, [theta, guess], free)
+            rise = self.search.chi2(y, theta) - self.chi2
+        return rise, theta

@@ -29,7 +29,11 @@ def of_points(fit: Any, x: Any, log: bool) -> Sketch:
         x = fit.x
         grid = (np.geomspace if log and x.min() > 0 else np.linspace)(x.min(), x.max(), 400)
         with suppress(ValueError):  # a model that uses the whole of x is known only at the data
-            return Sketch(x, grid, *fit.model_at(grid))
+            line, band = fit.model_at(grid)
+            if abs(np.interp(x, grid, line) - fit.fitted).max() > 0.01 * np.ptp(fit.fitted):
+                grid = np.unique(np.r_[grid, x, (x[1:] + x[:-1]) / 2])  # it has finer detail
+                line, band = fit.model_at(grid)
+            return Sketch(x, grid, line, band)
     at = np.arange(1.0, len(fit.y) + 1) if x is None else x
     order = np.argsort(at)
     return Sketch(

@@ -118,6 +118,51 @@ def test_refusals_of_an_interval(arguments, message):
         LINE.interval(*arguments)
 
 
+def test_an_interval_integrates_a_peak_that_narrows_on_the_way():
+    edges = np.linspace(0, 10, 21)
+
+    def expected(S, width, B):
+        return np.diff(S * special.ndtr((edges - 5.1) / width) + B * edges)
+
+    def density(x, S, width, B):
+        return S * np.exp(-0.5 * ((x - 5.1) / width) ** 2) / width / (2 * np.pi) ** 0.5 + B
+
+    y = np.round(expected(60, 0.5, 300))
+    fit = lsq.fit_histogram(y, edges, [50, 0.6, 280], density=density)
+    for theta in [60, 0.03, 300], [40, 0.1, 310]:
+        assert_allclose(fit.chi2_at(theta), STATISTICS["ml"](y, expected(*theta)), rtol=3e-3)
+    low, _ = fit.interval("S", 3)
+    options = {"method": "Nelder-Mead", "options": {"fatol": 1e-6}}
+    least = optimize.minimize(
+        lambda rest: STATISTICS["ml"](y, expected(low, *rest)), [0.4, 300], **options
+    )
+    assert_allclose(least.fun - fit.chi2, 3, atol=0.01)
+
+
+def test_a_derived_quantity_with_rounding_or_a_grid_in_it():
+    def summit(a, b, c):
+        return a - b * b / 4 / c
+
+    t, y = np.arange(1.0, 7), [1, 4, 6.1, 5.9, 4.2, 1.1]
+    (c, b, _), U = np.polyfit(t, y, 2, w=np.full(6, 10), cov="unscaled")
+    row = (-b / 2 / c) ** np.array([2, 1, 0])
+    _, error = lsq.fit_polynomial(2.46e6 + t, y, 2, sigma=0.1).derived(summit)
+    assert_allclose(error, (row @ U @ row) ** 0.5, rtol=0.03)
+    grid = np.linspace(0, 6, 1000)
+    _, error = LINE.derived(lambda a, b: grid[np.argmin(abs(a + b * grid - 2.6618))])
+    assert_allclose(error, 0.12942 / 0.67651, rtol=0.06)
+    assert LINE.derived(lambda a, b: 3) == (3, 0)
+    with pytest.raises(ValueError, match="subtract an offset"):
+        lsq.fit_polynomial(1.7e9 + 10 * t, y, 2, sigma=0.1).derived(summit)
+
+
+def test_the_curve_of_dense_data_reaches_a_narrow_peak():
+    x = np.linspace(0, 1000, 3000)
+    y = 50 / (1 + ((x - x[1501]) / 0.4) ** 2)
+    fit = lsq.fit_curve(lambda x, a: a / (1 + ((x - 500.5) / 0.4) ** 2), x, y, [1], sigma=1)
+    assert_allclose(fit.plot().lines[0].get_ydata().max(), 50, rtol=1e-3)
+
+
 def test_derived_quantities_use_the_whole_of_U():
     (b, a), U = np.polyfit(DATA.x, DATA.y, 1, w=1 / DATA.sigma, cov="unscaled")
     slopes = np.array([a / b**2, -1 / b])

@@ -220,6 +220,19 @@ def test_a_peak_started_far_from_the_data_asks_for_a_better_start(start):
         lsq.fit_curve(lambda x, a, m, w: a * peak(x + 0.1, m, w), X, y, start, sigma=0.1)
 
 
+@pytest.mark.parametrize("start", [(1, 1, 1, 1), (5, 480, 1, 1), (5, 496, 1, 1)])
+def test_a_peak_started_beside_the_data_is_not_told_to_lose_a_parameter(start):
+    y = 5 * peak(X, 0, 1) + 1 + 0.1 * NOISE
+    try:
+        fit = lsq.fit_curve(
+            lambda x, a, m, w, c: a * peak(x, m, w) + c, X + 505, y, start, sigma=0.1
+        )
+    except ValueError as error:
+        assert "better start" in str(error)
+    else:
+        assert fit.p_value > 0.01
+
+
 def test_a_negative_background_is_fitted_if_the_density_stays_positive():
     counts = np.round(4000 * np.diff(stats.norm.cdf(EDGES, 0, 3)) - 20)
     fit = lsq.fit_histogram(counts, EDGES, [3000, 5], density=lambda x, S, B: S * peak(x, 0, 3) + B)
