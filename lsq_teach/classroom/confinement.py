@@ -41,7 +41,7 @@ def _visible() -> list[Path]:
     prefixes = {"/", "/usr", sys.prefix, sys.base_prefix, python}
     libraries = {Path(p, part) for p in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")}
     others = "/etc/ld.so.cache", "/etc/alternatives", *packages(), str(PACKAGE)
-    paths = {Path(os.path.abspath(path)) for path in (*libraries, *others)}
+    paths = {Path(os.path.abspath(path)) for path in (*libraries, *map(Path, others))}
     return sorted(path for path in paths if path.exists())
 
 

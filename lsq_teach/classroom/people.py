@@ -125,7 +125,7 @@ class _Class:
 
     def told(self) -> dict[File, str]:
         """The files that the instructor gave a name, with the same files as they came before."""
-        told = {}
+        told: dict[File, str] = {}
         for said in (file for file in self.files if file.student):
             copies = [f for f in self.files if f.digest == said.digest and not f.student]
             same = [file for file in copies if f"/{said.path}".endswith(f"/{file.path}")]
