@@ -23,7 +23,7 @@ _STILL = """\
 
 
 def still(fixed: dict[str, Any], frame: dict[str, Any], name: str) -> dict[str, str]:
-    """A notebook output, as HTML and as text, of what a `LiveFigure` shows."""
+    """A notebook output, as HTML and as text, of what a demo's `View` shows."""
     html = _STILL.format(
         tag=fixed["still"],
         name=name and f' data-demo="{name}"',

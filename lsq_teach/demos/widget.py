@@ -22,14 +22,23 @@ def _source(*names: str) -> str:
     return "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
 
 
-class LiveFigure(anywidget.AnyWidget):
-    """Shows frames, and reports what the pointer and the keyboard do to their handles."""
+class Channel(widgets.Widget):
+    """Carries frames to the view, and the moves of handles back. It shows nothing itself.
+
+    An anywidget cannot: if a slow browser takes over 2 s to load it, it ignores all later messages.
+    """
+
+    frame = traitlets.Dict().tag(sync=True)
+
+
+class View(anywidget.AnyWidget):
+    """Shows the frames of its channel on a fixed background."""
 
     _esm = _source("view.js", "widget.js")
     _css = _source("view.css", "widget.css")
 
     fixed = traitlets.Dict().tag(sync=True)
-    frame = traitlets.Dict().tag(sync=True)
+    channel = traitlets.Instance(Channel).tag(sync=True, **widgets.widget_serialization)
 
 
 class DemoWidget(widgets.VBox):
@@ -49,7 +58,8 @@ class DemoWidget(widgets.VBox):
             "aspect": layout.width / layout.height,
             "still": f"lsq-still-{uuid4().hex}",  # the class of its still pictures
         }
-        self.live = LiveFigure(fixed=fixed, frame=self.player.drawn)
+        self.live = Channel(frame=self.player.drawn)
+        self._view = View(fixed=fixed, channel=self.live)
         self.live.on_msg(lambda _, message, buffers: self.receive(message))
         self.controls = {control.label: make_input(control) for control in demo.controls}
         for widget in self.controls.values():
@@ -59,7 +69,7 @@ class DemoWidget(widgets.VBox):
             button.on_click(lambda pressed: self.receive({"press": pressed.description}))
         shown = [self[control.label] for control in demo.controls if not control.hidden]
         row = widgets.HBox([*shown, *self.buttons.values()], _dom_classes=["lsq-controls"])
-        super().__init__([self.live, row], _dom_classes=["lsq-demo"])
+        super().__init__([self._view, row], _dom_classes=["lsq-demo"])
 
     def __getitem__(self, label: str) -> Any:
         return self.controls[label]
@@ -124,4 +134,4 @@ class DemoWidget(widgets.VBox):
         """Show the widget, and then a still picture, which the widget hides once it has painted."""
         view = {"model_id": self.model_id, "version_major": 2, "version_minor": 0}
         display({"application/vnd.jupyter.widget-view+json": view}, raw=True)
-        display(still(self.live.fixed, self.live.frame, self._name), raw=True)
+        display(still(self._view.fixed, self.live.frame, self._name), raw=True)

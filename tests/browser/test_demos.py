@@ -17,6 +17,7 @@ CALLS = {
     for path in sorted(NOTEBOOKS.glob("*.ipynb"))
 }
 PAGES = [name for name, count in CALLS.items() if count]
+SLOW_TO_LOAD = "[anywidget] Failed to initialize model."  # logged after 2 s, though it then loads
 SIGMA, Y = np.array([0.30, 0.20, 0.33, 0.35, 0.40]), np.array([1.58, 2.25, 3.40, 3.15, 4.51])
 
 
@@ -28,7 +29,7 @@ def expect(locator):
 
 
 def centre(handle):
-    handle.hover(force=True)  # this scrolls it into view
+    handle.hover()  # once it is in view, at rest and not covered
     box = handle.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
@@ -173,7 +174,7 @@ def test_on_a_slow_laptop_every_demo_of_a_chapter_shows_its_numbers(lab, name):
         expect(page.locator(".lsq-still:visible")).to_have_count(0)
         wrong = '[data-mime-type="application/vnd.jupyter.stderr"], mjx-merror'
         assert page.locator(wrong).count() == 0
-        assert page.problems == []
+        assert set(page.problems) <= {SLOW_TO_LOAD}
 
 
 def work(page, demo):
@@ -186,6 +187,16 @@ def work(page, demo):
         page.wait_for_timeout(300)  # as a hand takes to reach the button
         demo.get_by_role("button", name="Reset").click()
         expect(readouts).to_have_text(opening)
+
+
+def test_a_view_that_is_slow_to_load_still_answers(lab):
+    delay = "await new Promise(done => setTimeout(done, 3000));"
+    slow = f"from lsq_teach.demos.widget import View\nView._esm = {delay!r} + View._esm"
+    name = lab.write("slow.ipynb", slow, "import lsq_teach as lsq\nlsq.demos.move_points()")
+    with lab.open(name) as page:
+        run_all(page, demos=1)
+        work(page, page.locator(".lsq-demo"))
+        assert page.problems == [SLOW_TO_LOAD]
 
 
 def test_the_still_picture_stays_if_the_view_cannot_paint(lab):
@@ -229,7 +240,7 @@ def test_run_save_restart_reopen_and_run_one_demo_cell(lab):
         page.locator(".jp-Cell", has=page.locator(".lsq-still")).last.locator(".cm-content").click()
         page.keyboard.press("Shift+Enter")
         (demo,) = shown(page, ".lsq-demo", 1)
-        expect(demo).to_contain_text("r = -0.90")
+        expect(demo).to_contain_text("λ̂(6) = 15.4 ± 5.3")
         work(page, demo)
         expect(stills[-1]).to_be_hidden()
         stills[0].scroll_into_view_if_needed()
