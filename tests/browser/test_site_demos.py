@@ -61,6 +61,7 @@ def work_control(demo, library, control):
     slider, seen = demo.locator(f"input[aria-label={json.dumps(label, ensure_ascii=False)}]"), []
     for key in ("End", "Home", "ArrowRight", None):
         slider.press(key) if key else slider.click()
+        shown(demo)
         seen.append(value := float(slider.input_value()))
         if control["kind"] == "steps":
             value = control["options"][int(value)]
