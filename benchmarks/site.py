@@ -71,10 +71,20 @@ def loading(site):
         )
 
 
+def dragging(site):
+    print("A drag (aim: 55 frames/s)")
+    chapters = ["notebooks/04_goodness_of_fit.html", "notebooks/06_combining_measurements.html"]
+    for name, chapter in zip(timing.HEADLINE, chapters):
+        for path in (f"demos/{name}.html", chapter):
+            with site.open(path, viewport=WINDOW) as page:
+                demo = live(page, name)
+                page.wait_for_timeout(1000)  # for the page's other demos and its formulas
+                rate = timing.drag(page, demo)[0]
+            print(f"{name:19}{rate:4.0f} frames/s in {path}", flush=True)
+
+
 def answering(site, lab, names):
-    print(
-        "One step (aim: 0.1 × interact, or 0.2 × with 1000 refits), and a drag (aim: 55 frames/s)"
-    )
+    print("One step (aim: 0.1 × interact, or 0.2 × with 1000 refits)")
     sliders = {name: timing.stepped(name) for name in names}
     cells = [
         f"import demo_peers\ndemo_peers.with_interact({n!r}, {sliders[n][0]!r})" for n in names
@@ -92,10 +102,8 @@ def answering(site, lab, names):
             theirs = timing.step_time(notebook, output, 0)
             demo.evaluate("demo => demo.scrollIntoView({ block: 'center', behavior: 'instant' })")
             step = timing.step_time(page, demo, sliders[name][1])
-            line = f"{name:19}{step:4.0f} ms {step / theirs:5.2f} × interact ({theirs:.0f} ms)"
-            if name in timing.HEADLINE:
-                line += f"  drag {timing.drag(page, demo)[0]:.0f} frames/s"
-            print(line, flush=True)
+            ratio = f"{step / theirs:.2f} × interact ({theirs:.0f} ms)"
+            print(f"{name:19}{step:4.0f} ms  {ratio}", flush=True)
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -107,5 +115,6 @@ with tempfile.TemporaryDirectory() as folder:
         site.types |= {".wasm": "application/wasm", ".mjs": "text/javascript"}
         site.types |= {".json": "application/json"}
         loading(site)
+        dragging(site)
         with server([sys.executable, "-m", "jupyterlab"], work) as (url, token):
             answering(site, Lab(site.browser, url, token, work), sys.argv[1:] or demos.__all__)
