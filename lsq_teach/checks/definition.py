@@ -12,10 +12,15 @@ from typing import Any
 
 from .. import course
 from .questions import Question, Written
+from .sheet import EXAM_FILE
 
 QUESTION_FILE = "{}_questions.py"
 _ENDING = QUESTION_FILE.format("")
 FILES = "files"  # the subfolder that goes to the students as it is
+NOT_THE_SET = (
+    "{} is the hand-out, not the set. Name the folder that it was released from, whose notebook "
+    "has your solutions."
+)
 _BLOCK = re.compile(r"^(\w+) *= *(?:Number|Share|Function|Choice|Written)\(", re.MULTILINE)
 
 
@@ -116,6 +121,8 @@ def load(where: str | Path) -> Definition:
     if len(found) > 1:
         raise ValueError(f"{where} holds several sets ({', '.join(found)}): give each a folder.")
     file = next(iter(found.values()), None) or course_sets().get(str(where))
+    if file is None and any(Path(where).glob(EXAM_FILE.format("*"))):
+        raise SetError(NOT_THE_SET.format(where))
     if file is None:
         raise ValueError(
             f"{str(where)!r} is neither a folder with a file {QUESTION_FILE.format('NAME')} in it, "

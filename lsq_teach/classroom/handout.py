@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..checks.compare import Tolerance
-from ..checks.definition import Definition, SetError
+from ..checks.definition import NOT_THE_SET, Definition, SetError
 from ..checks.questions import Function, Number, Question
 from .digest import digest
 from .layout import (
@@ -20,9 +20,11 @@ from .layout import (
     checked_in,
     is_code,
     is_tagged,
+    quoted,
     read_notebook,
     sections,
 )
+from .leaks import exam_sections, for_an_exam, refuse_answers
 
 CODE_STUB = "# Write your code here."
 ANSWER_STUB = "*Replace this line with your answer.*"
@@ -32,18 +34,19 @@ _WITHIN = re.compile(r"[Ww]ithin\s+[$*±]*(\d*\.?\d+(?:e-?\d+)?)[$*]* ?\\?(%?)")
 
 def handout(definition: Definition, *, exam: bool = False) -> Notebook:
     """The student's notebook. A SetError if the solution and the question file do not agree."""
+    refuse_a_handout(definition)
     found = sections(definition.notebook)
     _match_questions(definition, found)
     written, cells = iter(definition.written.items()), []
-    for section in found:
-        try:
+    try:
+        for section in exam_sections(found) if exam else found:
             cells += _blank(section, definition.questions, exam)
-        except ValueError as error:
-            raise SetError(f"{definition.notebook.name}, {error}") from None
-        if section.solution and not section.checks:
-            name, question = next(written)
-            cells.append({"cell_type": "markdown", "source": ANSWER_STUB})
-            _label(cells[-1], name, is_answer=True, points=question.points)
+            if section.solution and not section.checks:
+                name, question = next(written)
+                cells.append({"cell_type": "markdown", "source": ANSWER_STUB})
+                _label(cells[-1], name, is_answer=True, points=question.points)
+    except ValueError as error:
+        raise SetError(f"{definition.notebook.name}, {error}") from None
     _open_the_set(definition, cells, exam)
     return _assemble(read_notebook(definition.notebook), cells)
 
@@ -59,6 +62,15 @@ def checksum(notebook: Notebook) -> str:
     return digest(json.dumps([cell["source"] for cell in notebook["cells"]]).encode())
 
 
+def refuse_a_handout(definition: Definition) -> None:
+    """A hand-out looks like a set. It is one only if its author has put solutions back in."""
+    notebook = read_notebook(definition.notebook)
+    if blank := notebook.get("metadata", {}).get("lsq_teach", {}).get("blank"):
+        has_code = any(_MARKER.search(cell["source"]) for cell in notebook["cells"])
+        if blank == checksum(notebook) or (definition.questions and not has_code):
+            raise SetError(NOT_THE_SET.format(definition.file.parent))
+
+
 def _match_questions(definition: Definition, found: list[Section]) -> None:
     """Each question has one check. Each written one has a solution that follows no check."""
     notebook, file = definition.notebook.name, definition.file.name
@@ -72,8 +84,9 @@ def _match_questions(definition: Definition, found: list[Section]) -> None:
     answered = [section for section in found if section.solution and not section.checks]
     for section in answered[len(definition.written) :]:
         raise SetError(
-            f"{notebook}, {section.label}: this solution follows no check. If the question is a "
-            f"written one, add a line such as `why = Written(points=2)` to {file}."
+            f"{notebook}, {section.label}: the solution {quoted(section.solution[0]['source'])} "
+            "follows no check. If the question is a written one, add a line such as "
+            f"`why = Written(points=2)` to {file}."
         )
     for name in list(definition.written)[len(answered) :]:
         raise SetError(
@@ -87,6 +100,11 @@ def _blank(section: Section, questions: dict[str, Question], exam: bool) -> list
     cells, answer, text = [], None, ""
     for original in section.shown:
         cell = _without_answers(original, section.label)
+        is_answer = cell["source"] != original["source"]
+        refuse_answers(cell, section.label, exam)
+        cell = for_an_exam(cell) if exam else cell
+        if not is_answer and not cell["source"].strip():
+            continue
         cells.append(cell)
         if not is_code(cell):
             text += cell["source"] + "\n"
@@ -106,12 +124,13 @@ def _blank(section: Section, questions: dict[str, Question], exam: bool) -> list
             _label(answer, f"{name}-answer", is_answer=True)
             _label(cell, name, is_answer=False, points=questions[name].points)
             answer, text = None, ""
-        elif cell["source"] != original["source"]:
+        elif is_answer:
             answer = cell
     if exam and section.checks and not checked_in(cells[-1]):
         raise ValueError(
-            f"question {section.checks[-1]}: students would see what follows its check. In an "
-            "exam, put that after a **Solution.** cell, or under a ## heading of its own."
+            f"question {section.checks[-1]}: students would see the cell "
+            f"{quoted(cells[-1]['source'])}, which follows its check. In an exam, put that "
+            "after a **Solution.** cell, or into the text of a question."
         )
     return cells
 

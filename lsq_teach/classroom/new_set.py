@@ -6,10 +6,10 @@ import unicodedata
 from pathlib import Path
 
 from ..checks.definition import FILES, QUESTION_FILE, load, set_names
-from .layout import OPENING, as_text, read_notebook
+from .handout import refuse_a_handout
+from .layout import COURSE_LINK, NEXT, OPENING, as_text, read_notebook
 
 STARTER = Path(__file__).with_name("starter")
-_COURSE_LINK = re.compile(r"\[([^\]]*)\]\(\.\./[^)]*\)")
 
 
 def new_set(folder: Path, model: str | Path = STARTER) -> list[Path]:
@@ -21,8 +21,9 @@ def new_set(folder: Path, model: str | Path = STARTER) -> list[Path]:
         raise ValueError(f"The course has a set {name}, so give yours another name.")
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty, so nothing was written. Choose a new folder.")
+    refuse_a_handout(source)
     notebook = read_notebook(source.notebook)
-    cells = [c for c in notebook["cells"] if not c["source"].startswith("**Next")]
+    cells = [c for c in notebook["cells"] if not c["source"].startswith(NEXT)]
     for cell in cells:
         if cell["cell_type"] == "code":  # another name gives other data, so no output holds
             cell |= {"outputs": [], "execution_count": None}
@@ -30,7 +31,7 @@ def new_set(folder: Path, model: str | Path = STARTER) -> list[Path]:
                 lambda call: f'{call[1]}"{name}",{call[2].partition(",")[2]})', cell["source"]
             )
         else:  # the course's chapters are not beside this notebook
-            cell["source"] = _COURSE_LINK.sub(r"\1", cell["source"])
+            cell["source"] = COURSE_LINK.sub(r"\1", cell["source"])
     written = [folder / f"{name}.ipynb", folder / QUESTION_FILE.format(name)]
     folder.mkdir(parents=True, exist_ok=True)
     written[0].write_text(as_text(notebook | {"cells": cells}), encoding="utf-8", newline="\n")

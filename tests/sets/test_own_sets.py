@@ -12,7 +12,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from lsq_teach.checks import ProblemSet, problem_set, sheet
+from lsq_teach.checks import ProblemSet, problem_set, set_names, sheet
 from lsq_teach.checks.definition import load
 from lsq_teach.classroom import release
 from lsq_teach.classroom.handout import handout
@@ -121,6 +121,99 @@ def test_an_exam_refuses_unmarked_remarks_after_a_check(capsys, no_kernel):
     edit(NOTEBOOK, "**Solution.** The constant", "The constant")
     assert run_release("--exam") == 1
     assert "question resistance: students would see" in capsys.readouterr().err
+
+
+def add_cells(*sources, after):
+    """Put Markdown cells into the notebook, below the cell that has this text."""
+    notebook = nbformat.read(NOTEBOOK, as_version=4)
+    place = next(n for n, cell in enumerate(notebook.cells, 1) if after in cell.source)
+    notebook.cells[place:place] = map(nbformat.v4.new_markdown_cell, sources)
+    nbformat.write(notebook, NOTEBOOK)
+
+
+QUESTION, WRITTEN, SOLVED = "## 1.", "## 3.", "**Solution.** No."
+
+
+@pytest.mark.parametrize("exam", [False, True])
+@pytest.mark.parametrize(
+    ("after", "source"),
+    [
+        (WRITTEN, "**Answer.** SECRET"),
+        (WRITTEN, "**Answer** SECRET"),
+        (WRITTEN, "Model answer: SECRET"),
+        (WRITTEN, "**Marking scheme** (2 points) SECRET"),
+        (WRITTEN, "### Answer to question 3\n\nSECRET"),
+        (WRITTEN, "<!-- check this -->\n**Solution.** SECRET"),
+        (SOLVED, "## Marking scheme\n\nSECRET"),
+        (SOLVED, "## Another way\n\nSECRET"),
+        (SOLVED, "**Next**, divide by SECRET"),
+        (QUESTION, "<!-- answer:\nSECRET -->"),
+        (QUESTION, "[//]: # (SECRET)"),
+    ],
+)
+def test_a_solution_by_another_name_is_left_out(after, source, exam):
+    before = handout(load(NAME), exam=exam)
+    add_cells(source, after=after)
+    assert handout(load(NAME), exam=exam) == before
+
+
+@pytest.mark.parametrize(
+    ("after", "source", "homework_too"),
+    [
+        (QUESTION, "Try it. <details><summary><b>Show the answer</b></summary>42</details>", True),
+        (QUESTION, "Try it.\n\n**Marking scheme**\n\n42", True),
+        (QUESTION, "Try it. (Answer: 42)", True),
+        (QUESTION, "Try it. <!-- 42", True),
+        (QUESTION, "**Answer.** 42", True),
+        (WRITTEN, "**Answer** the mean is 42", True),
+        (QUESTION, "Try it. <details><summary>Hint</summary>42</details>", False),
+        (QUESTION, '<p style="display: none">42</p>', False),
+        (SOLVED, "## Discussion\n\nIt is 42.", False),
+        (SOLVED, "# of degrees of freedom is 42", False),
+        ('ps.check("mean_error"', "## Remark\n\nIt is 42.", False),
+    ],
+)
+def test_what_may_be_an_answer_is_refused_with_its_cell(
+    after, source, homework_too, capsys, no_kernel
+):
+    add_cells(source, after=after)
+    assert run_release("--exam") == 1 and not Path("hand out").exists()
+    assert f'the cell "{" ".join(source.split()[:2])}' in capsys.readouterr().err
+    assert run_release() == homework_too
+
+
+def test_a_question_may_speak_of_answers():
+    texts = "**Answer all parts.**", "Answer in ohms.", "Give an answer: justify your\nanswer."
+    add_cells(*texts, after=QUESTION)
+    assert set(texts) < {cell["source"] for cell in handout(load(NAME), exam=True)["cells"]}
+
+
+@pytest.mark.parametrize("name", [NAME, *set_names()])
+def test_an_exam_loses_the_offer_of_hints_and_the_links_and_no_other_word(name):
+    homework, exam = (
+        " ".join(c["source"] for c in handout(load(name), exam=e)["cells"]) for e in (False, True)
+    )
+    offer = r"(For a hint|Unless this is an exam), .*?(cell|name|variable|exercise|uses)\.(?=\s|$)"
+    expected, count = re.subn(offer, "", homework.partition("**Next:**")[0])
+    expected = re.sub(r"\[([^]]*)]\(\.\./.*?\)", r"\1", expected)
+    assert count == 1 and "ps.hint" not in exam
+    assert exam.replace(", exam=True", "").split() == expected.split()
+
+
+@pytest.mark.parametrize("kind", ["blank", "worked in", "exam"])
+def test_a_hand_out_is_not_taken_for_the_set(kind, capsys, monkeypatch, no_kernel):
+    monkeypatch.setattr(sheet, "VARIANTS", 2)
+    assert run_release(*["--exam"] * (kind == "exam")) == 0
+    if kind == "worked in":
+        edit(Path("hand out", NOTEBOOK.name), "self-study", "mine")
+    Path("submissions").mkdir()
+    for command in (
+        ["release", "hand out", "--out", "new"],
+        ["grade", "hand out", "submissions", "--out", "new"],
+        ["new", "new", "--from", "hand out"],
+    ):
+        assert main(command) == 1 and not Path("new").exists()
+        assert "hand out is the hand-out, not the set" in capsys.readouterr().err
 
 
 def test_the_manuals_question_works_as_printed():
@@ -241,6 +334,7 @@ SLIPS = {
         (NOTEBOOK, "### BEGIN SOLUTION", "", "needs one ### END SOLUTION"),
         (NOTEBOOK, '"resistance", resistance', '"resistance", R', "a cell with only"),
         (NOTEBOOK, "within 0.01.", "within 0.01.\n\n**Solution.** 42", "a cell of its own"),
+        (NOTEBOOK, "resistance = None", "resistance = None  # answer: 98", "would see"),
     ],
     "mean_error": [
         (QUESTIONS, "(d.sigma,),", "d.sigma,", "list of tuples"),
