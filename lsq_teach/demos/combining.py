@@ -142,7 +142,8 @@ class TwoRulers(Demo):
         left.axvline(self.thermometer, color=MARK, lw=1.5, label="thermometer")
         key(left, "fit", FIT)
         key(left, "truth", TRUTH, marker="X", ms=9, ls="")
-        right.set(ylim=self.ylim, yticklabels=[])
+        right.set(ylim=self.ylim, ylabel=left.get_ylabel())
+        right.label_outer()  # it needs its own labels only on a phone, where it lies below
         right.axhline(self.length, color=TRUTH, lw=1.5)
         _name_places(right)
 
