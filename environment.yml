@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - anywidget>=0.9.13
+  - anywidget>=0.9.13,<0.12
   - ipykernel>=6.17.1
   - ipywidgets>=7.7.1
   - jupyterlab>=4.2
