@@ -42,7 +42,7 @@ class Assignment:
 
         packages = _installed()
         numerical = [name for name in packages if name.startswith(("numpy-", "scipy-"))]
-        grader = "runner.py", "marking.py", "notebook.py", "assignment.py"
+        grader = "runner.py", "losses.py", "marking.py", "notebook.py", "assignment.py"
         code = [digest(Path(__file__).with_name(name).read_bytes()) for name in grader]
         rules = definition.fingerprint(), digest(content), code, numerical, sys.version_info[:2]
         self.rules = digest(ascii(rules).encode())

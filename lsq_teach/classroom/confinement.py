@@ -13,6 +13,7 @@ from ..course import PACKAGE, installed
 DISK_MB, HOME = 200, "/sandbox"
 PYTHON = os.path.abspath(sys.executable)  # without "..", which may pass through a hidden folder
 RUNNER, ANSWERS = PACKAGE / "classroom" / "runner.py", PACKAGE / "checks" / "answers.py"
+LOSSES = RUNNER.with_name("losses.py")
 NO_SANDBOX = (
     "Or pass --no-sandbox, best inside a virtual machine that holds nothing else: the students' "
     "code then has all your rights."
@@ -76,7 +77,7 @@ def command(private: Iterable[Path]) -> list[str]:
     for path in sorted(path for path in hidden if hidden.isdisjoint(path.parents)):
         if path.is_dir():
             words += ["--tmpfs", str(path)]
-            for needed in (file for file in (RUNNER, ANSWERS) if file.parent == path):
+            for needed in (file for file in (RUNNER, LOSSES, ANSWERS) if file.parent == path):
                 words += ["--ro-bind", str(needed), str(needed)]
             words += ["--remount-ro", str(path)]
         else:

@@ -82,7 +82,7 @@ def export(store: Store, path: Path, column: str) -> None:
     most = sheet.most or store.blank.points
     marks: dict[Field, float] = {}
     done: dict[str, Row] = {}
-    left, absent, remarks = [], [], []
+    left, absent, flagged, remarks = [], [], [], []
     for line, matched in zip(sheet.lines, found):
         if not matched:
             absent.append(line.name)
@@ -97,6 +97,8 @@ def export(store: Store, path: Path, column: str) -> None:
             if sheet.holds(line) not in (None, mark):
                 remarks.append(f"{line.name}: {mark:g} replaces {line.mark.text}")
             marks[line.mark] = mark
+            if row.flags:
+                flagged.append(f"{line.name}: {row.flags}")
 
     write(folder / "grades.csv", sheet.filled(marks))
     with (
@@ -119,6 +121,7 @@ def export(store: Store, path: Path, column: str) -> None:
     print(f"{folder / 'grades.csv'}: {several(len(marks), 'mark')} in {sheet.column!r}, {scale}.")
     print(f"{folder / 'feedback.zip'}: {several(sent, 'page')}.")
     in_sheet = {row.person.key for some in found for row in some}
+    list_out("Exported, but look before you upload", flagged)
     list_out("Not fully marked, so left as they were", left)
     list_out(
         "Handed in, but not in the sheet",

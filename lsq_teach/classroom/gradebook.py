@@ -85,14 +85,19 @@ def _earlier(db: sqlite3.Connection) -> dict[str, Earlier]:
     return rows
 
 
-def _inherit(mark: Mark, earlier: list[Mark]) -> None:
-    """Of two manual marks for rows that are now one, the higher counts until someone looks."""
+def _inherit(mark: Mark, earlier: list[Mark], same_work: bool) -> None:
+    """Of two manual marks for rows that are now one, the higher counts until someone looks.
+
+    On the same notebooks a mark stands, unless the maximum, with which a basis begins, has changed.
+    """
     mark.comment = "\n\n".join(sorted({old.comment for old in earlier} - {""}))
     if given := [old for old in earlier if old.by_hand]:
         best = max(given, key=lambda old: (old.manual or 0) + (old.extra or 0))
         mark.manual, mark.extra = best.manual, best.extra
         differ = len({(old.manual, old.extra or 0) for old in given}) > 1
-        stands = any(old.basis == mark.basis and not old.changed for old in given)
+        part = slice(1 if same_work else None)
+        basis = mark.basis.split()[part]
+        stands = any(old.basis.split()[part] == basis and not old.changed for old in given)
         mark.changed = mark.manual is not None and (differ or not stands)
 
 
@@ -120,8 +125,11 @@ def _carry_over(earlier: dict[str, Earlier], rows: list[Row], blank: Blank) -> N
                 name: Mark(basis=earlier[keys[0]].marks.get(name, Mark()).basis) for name in names
             }
         row.flagged = any(earlier[key].flagged for key in keys)
+        work = {file.digest for file in row.notebooks}
+        same_work = all({d for _, d in earlier[key].files} == work for key in keys)
         for name, mark in row.marks.items():
-            _inherit(mark, [earlier[key].marks[name] for key in keys if name in earlier[key].marks])
+            olds = [earlier[key].marks[name] for key in keys if name in earlier[key].marks]
+            _inherit(mark, olds, same_work)
     homeless -= {key for row in rows for f in row.person.files for key in was_in[f.path, f.digest]}
     if homeless:
         raise ValueError(

@@ -29,6 +29,7 @@ class Opened:
 
     number: int
     ps: ProblemSet
+    exam: bool
     checked: dict[str, Any] = field(default_factory=dict)
     final: dict[str, Any] = field(default_factory=dict)
 
@@ -46,6 +47,7 @@ class Marking:
         self.names = [cell.grade_id for cell in self.blank.graded if cell.is_code]
         self.opened: dict[str, Opened] = {}
         self.called_ps: Any = None
+        self.lost = self.names  # those that depend on what failed: any, until it has run to the end
         self.step = ""
         self.result = Result()
 
@@ -58,7 +60,8 @@ class Marking:
         elif isinstance(event.get("errors"), list):
             pairs = (e for e in event["errors"][:20] if isinstance(e, list) and len(e) == 2)
             self.result.errors = [f"{self._where(s)}: {_clean(text, 300)}" for s, text in pairs]
-            self.called_ps = event.get("ps")
+            self.called_ps, lost = event.get("ps"), event.get("lost")
+            self.lost = [name for name in self.names if isinstance(lost, list) and name in lost]
             return pickle.dumps([(n, o.number) for n in self.names for o in self._judged_on(n)])
         elif event.get("name") in self.names:
             for opened in (o for o in self._this_set() if o.number == event.get("set")):
@@ -73,7 +76,7 @@ class Marking:
             key = json.dumps([name, normalise(student_id), extra])
             if key not in self.opened:
                 ps = self.assignment.open(name, student_id, extra)
-                self.opened[key] = Opened(len(self.opened), ps)
+                self.opened[key] = Opened(len(self.opened), ps, bool(extra.get("exam")))
         except Exception as error:  # the notebook gets it, as it would in Jupyter
             return pickle.dumps(_clean(error, 300))
         return self.assignment.without_answers(self.opened[key].number, self.opened[key].ps)
@@ -135,11 +138,12 @@ class Marking:
             result.problem = f"it gives no usable student_id ({cause})"
             return result
         result.student_id = _clean(own.ps.student_id, 1000)
+        result.exam = own.exam
         for name in self.names:
             try:
                 # A variable may be reused after its check, or corrected after it: take the better.
                 verdicts = [
-                    (opened.ps.judge(name, answers[name]), opened)
+                    (opened.ps.judge(name, answers[name]), opened, answers[name])
                     for opened in self._judged_on(name)
                     for answers in (opened.checked, opened.final)
                     if name in answers
@@ -149,13 +153,20 @@ class Marking:
                 continue
             if not verdicts:
                 continue
-            best, opened = max(verdicts, key=lambda pair: RANK[pair[0].state])
-            if RANK[best.state] or not troubles or self._left_alone(name):
+            best, opened, _ = max(verdicts, key=lambda found: RANK[found[0].state])
+            raised = [a["error"] for *_, a in verdicts if isinstance(a, dict) and "error" in a]
+            missing = not RANK[best.state] and troubles and not self._left_alone(name)
+            if best.state != "right" and raised:
+                result.errors.append(f"{name}: {' '.join(_clean(raised[0], 300).split())}")
+            elif best.state == "right" or not (missing or name in self.lost):
                 result.verdicts[name] = asdict(best) | {"message": _clean(best.message, 2000)}
             if opened.student_id != own.student_id:
                 result.notes.append(
                     f"{name} was checked with the data of {opened.student_id!r:.60}"
                 )
+            elif opened.exam != own.exam:
+                kind = "exam" if opened.exam else "homework"
+                result.notes.append(f"{name} was checked with the data of the {kind}")
         if 0 in self.program:
             result.notes.append("the cell that opens the problem set is missing, so ours was used")
         if own.ps.edition < self.assignment.definition.edition and self.blank.is_reworded(
@@ -172,8 +183,7 @@ class Marking:
 
 def _written(question: Cell, cells: list[Cell], blank: Blank) -> str:
     """A digest of the answer. Prose elsewhere may be it, so only a person can call it missing."""
-    answer = blank.written_answer(question, cells)
-    answer = answer or [c for c in cells if not c.is_code and blank.is_new(c)]
+    answer = blank.written_answer(question, cells) or blank.new_prose(cells)
     return digest(ascii([(c.words, c.pictures) for c in answer]).encode()) if answer else ""
 
 

@@ -2,18 +2,20 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .digest import digest
 from .handout import ANSWER_STUB
 
-# A digest of the words of each cell that version 0.1.0 handed out. No student wrote these.
+# A digest of each cell and comment that version 0.1.0 handed out. No student wrote these.
 FIRST_EDITION = set(Path(__file__).with_name("first_edition.txt").read_text("ascii").split())
 OPENING = re.compile(r"""^[^#\n]*problem_set\(\s*(?:name\s*=\s*)?["']([^"'\n]+)""", re.MULTILINE)
 # These magics only watch the cell, which can then be run one statement at a time like any other.
 WATCHING = re.compile(r"\A(?:\s*(?:#.*\n\s*)*%%(?:time|timeit|capture|prun)\b.*)*\s*\n")
+TIMING = re.compile(r"(^ *|= *)%time +(?!-)", re.MULTILINE)
+COMMENT = re.compile(r"(?:^|\s)#+ *(.*\w)")
 _PICTURE = r"(data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+)"
 INLINE_PICTURE = re.compile(
     rf"!\[[^\]\n]{{0,200}}\]\({_PICTURE}\)"
@@ -42,9 +44,19 @@ class Cell:
         return " ".join(self.source.split())
 
     @property
+    def wording(self) -> str:
+        """A digest of the words."""
+        return digest(self.words.encode())
+
+    @property
+    def comments(self) -> list["Cell"]:
+        """The comments in its code, each as a cell of text."""
+        return [Cell(False, text) for text in COMMENT.findall(self.source) if self.is_code]
+
+    @property
     def is_first_edition(self) -> bool:
         """Whether version 0.1.0 handed it out like this."""
-        return digest(self.words.encode()) in FIRST_EDITION
+        return self.wording in FIRST_EDITION
 
 
 def _cell(raw: dict[str, Any]) -> Cell:
@@ -91,10 +103,13 @@ class Blank:
         self.graded = [cell for cell in self.cells if cell.grade_id]
         self.points = sum(cell.points for cell in self.graded)
         self._words = {cell.words for cell in self.cells} | {ANSWER_STUB}
+        # Of all that was handed out. A results folder adds those of the versions that it has seen.
+        self.wordings = {part.wording for cell in self.cells for part in (cell, *cell.comments)}
 
     def program(self, cells: list[Cell]) -> dict[int, str]:
         """The code to run, by the number of each cell."""
         code = {n: WATCHING.sub("", c.source) for n, c in enumerate(cells, 1) if c.is_code}
+        code = {number: TIMING.sub(r"\1", source) for number, source in code.items()}
         sets = {name for source in code.values() for name in OPENING.findall(source)}
         if self.name in sets:
             return code
@@ -129,16 +144,37 @@ class Blank:
 
     def is_new(self, cell: Cell) -> bool:
         """Whether the student wrote or changed this cell."""
-        handed_out = not cell.words or cell.words in self._words or cell.is_first_edition
-        return bool(cell.pictures) or not handed_out
+        known = cell.wording in self.wordings or cell.is_first_edition
+        return bool(cell.pictures) or not (known or cell.words in ("", ANSWER_STUB))
+
+    def new_prose(self, cells: list[Cell]) -> list[Cell]:
+        """The student's own text, wherever it is, with the comments in their code."""
+        new = filter(self.is_new, cells)
+        return [p for c in new for p in (c.comments if c.is_code else [c]) if self.is_new(p)]
+
+    def _asking(self, question: Cell, cells: list[Cell]) -> Cell | None:
+        """Their cell that asks a written question, perhaps in other words than ours today."""
+        prompt = self.prompt(question)
+        ours = set(prompt.source.split())
+
+        def likeness(cell: Cell) -> float:
+            theirs = set(cell.source.split())
+            return (cell.id == prompt.id) + len(ours & theirs) / (len(ours | theirs) or 1)
+
+        prose = (c for c in cells if not (c.is_code or c.grade_id or c.id == question.id))
+        return max((cell for cell in prose if likeness(cell) > 0.6), key=likeness, default=None)
 
     def written_answer(self, question: Cell, cells: list[Cell]) -> list[Cell]:
         """What is new in the answer cell, its copies, and the cells around them and the prompt."""
         prompt, found, near = self.prompt(question), [], False
         elsewhere = {cell.id for cell in self.cells} - {question.id, prompt.id}
         title = prompt.source.partition("\n")[0]
+        asking = self._asking(question, cells)
         for cell in cells:
-            if (
+            if asking and cell.source == asking.source:  # only what they added to it is theirs
+                before, asked, after = cell.source.partition(prompt.source or "\0")
+                cell, near = replace(cell, source=(before + after).strip() if asked else ""), True
+            elif (
                 cell.grade_id == question.grade_id
                 or cell.id in (question.id, prompt.id)
                 or (cell.words and cell.source.partition("\n")[0] == title)

@@ -99,15 +99,24 @@ class _Class:
         """Rule 2, except for a number under which two people seem to have handed in."""
         by_path = lms.claims({file.path for file in self.files if not file.stands_for})
         found = {file: by_path[file.path] for file in self.files if file.path in by_path}
-        found = {f: c for f, c in found.items() if c.certain or not self.no_name.fullmatch(c.name)}
+        named = {f: c for f, c in found.items() if c.certain or not self.no_name.fullmatch(c.name)}
+        found, names = self._unrefuted(found), defaultdict(set)
+        for claim in found.values():
+            names[claim.system].add(claim.name)
+        # lab1_4_9_a.ipynb is a group's if other names come in the same layout.
+        found = self._unrefuted(named) | {
+            f: c for f, c in found.items() if len(names[c.system]) > 1
+        }
+        hub = (file for file in self.files if file.hub_user)
+        return found | {f: lms.Claim("JupyterHub", f.hub_user, f.hub_user) for f in hub}
+
+    def _unrefuted(self, found: dict[File, lms.Claim]) -> dict[File, lms.Claim]:
         doubtful = defaultdict(list)
         for file, claim in found.items():
             if not claim.certain and self.is_notebook(file):
                 doubtful[claim.system, claim.number].append((file, claim))
         refuted = {person for person, work in doubtful.items() if self._are_several(work)}
-        found = {f: c for f, c in found.items() if (c.system, c.number) not in refuted}
-        hub = (file for file in self.files if file.hub_user)
-        return found | {f: lms.Claim("JupyterHub", f.hub_user, f.hub_user) for f in hub}
+        return {f: c for f, c in found.items() if (c.system, c.number) not in refuted}
 
     def _are_several(self, work: list[tuple[File, lms.Claim]]) -> bool:
         """As with tue_1_7_ann.ipynb and tue_1_8_bo.ipynb, which only look like Canvas's."""

@@ -122,11 +122,7 @@ def reconcile(store: Store, rows: list[Row], handed_in: list[File]) -> None:
         f"Out: {several(len(rows), 'row')} in {grades}: {done} fully marked, {waiting} partly, "
         f"{unmarked} not at all."
     )
-    looks = [
-        f"{r.person.name}: {'; '.join(r.doubts + r.troubles)}"
-        for r in rows
-        if r.doubts or r.troubles
-    ]
+    looks = [f"{row.person.name}: {row.flags}" for row in rows if row.flags]
     list_out("Needs a look", looks, more_in=str(grades))
     if old := sum(not store.notebook(f.digest).exists() for r in rows for f in r.notebooks):
         print(f"Verdicts kept from version 0.1.0: {old}. To redo them, grade their download again.")

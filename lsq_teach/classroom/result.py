@@ -11,6 +11,7 @@ class Result:
     problem: str = ""
     other_set: bool = False  # the problem is only that it is some other notebook
     student_id: str = ""
+    exam: bool = False
     # For each exercise that could be marked: its state, its message and the mistake, if any.
     verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
     written: dict[str, str] = field(default_factory=dict)  # a digest of each written answer

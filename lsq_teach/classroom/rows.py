@@ -1,6 +1,6 @@
 """A person's row: their best notebook, and their marks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from ..checks import DEFAULT_ID
@@ -49,6 +49,7 @@ class Row:
     notebooks: list[File]
     student_id: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
+    exam: bool | None = None  # whether the notebook that counts is an exam, if there is one
     flagged: bool = False  # in Formgrader
     unfinished: bool = False  # a run stopped before one of their notebooks
     doubts: list[str] = field(default_factory=list)  # about who they are: not for their eyes
@@ -74,6 +75,11 @@ class Row:
     def fully_marked(self) -> bool:
         waits = any(mark.waits for mark in self.marks.values())
         return bool(self.notebooks) and not (waits or self.unfinished)
+
+    @property
+    def flags(self) -> str:
+        """What needs a look, or ""."""
+        return "; ".join([*self.doubts, *self.troubles])
 
     @property
     def status(self) -> str:
@@ -139,7 +145,7 @@ def _row(person: Person, store: Store) -> Row:
         return row
 
     best = marked[order[0]]
-    row.student_id = best.student_id
+    row.student_id, row.exam = best.student_id, best.exam
     row.marks = {q.grade_id: automatic(q, [marked[d] for d in order]) for q in store.blank.graded}
     row.stamp = digest(ascii([(d, marked[d]) for d in order]).encode())
     row.troubles = [NOT_REACHED] * row.unfinished + best.notes
@@ -165,7 +171,12 @@ def _row(person: Person, store: Store) -> Row:
 
 
 def _add_doubts(rows: list[Row]) -> None:
-    """Flag rows that may be one person's, or copies of each other."""
+    """Flag rows that may be one person's, or copies of each other, or of the rarer kind."""
+    kinds = Counter(row.exam for row in rows)
+    if kinds[True] >= kinds[False]:
+        odd, remark = False, "a homework notebook among exams"
+    else:
+        odd, remark = True, "an exam notebook among homework"
     by_id, by_name = defaultdict(list), defaultdict(list)
     for row in rows:
         by_name[row.person.label.casefold()].append(row)
@@ -180,6 +191,7 @@ def _add_doubts(rows: list[Row]) -> None:
             if row.person.label and not (row.person.claims and other.person.claims)
         ]
         row.doubts += ["default id"] * (typed == DEFAULT_ID)
+        row.doubts += [remark] * (row.exam is odd)
         for what, alike in (("id", same_id), ("name", same_name)):
             if others := [other.person.name for other in alike[:6] if other is not row][:5]:
                 row.doubts.append(f"same {what} as {', '.join(others)}")

@@ -111,6 +111,7 @@ class Run:
     def __init__(self, grader: Grader, job: dict[str, Any]) -> None:
         self.grader, self.job = grader, job
         self.sets: dict[int, ProblemSet] = {}
+        self.history: list[tuple[Any, Any, bool]] = []  # as `losses.lost` takes it
         self.collect = runpy.run_path(job["answers"])["collect"]
         sys.modules["__main__"] = NOTEBOOK
         vars(builtins).update(get_ipython=_shell, display=lambda *values, **options: None)
@@ -137,16 +138,20 @@ class Run:
             statements = _statements(source, file)
         except (SyntaxError, ValueError) as error:
             line, reason = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            self.history.append((None, source, True))
             return {f"{number}:{line or 1}": f"SyntaxError: {reason}"}
         for statement in statements:
-            step = f"{number}:{statement.lineno}"
+            step, code = f"{number}:{statement.lineno}", None
+            runs = self.begin(step)
             try:
-                if self.begin(step):
-                    exec(compile(ast.Module([statement], []), file, "exec"), vars(NOTEBOOK))
+                code = compile(ast.Module([statement], []), file, "exec")
+                if runs:
+                    exec(code, vars(NOTEBOOK))
             except EOFError:
                 errors[step] = "input() has nobody to answer it"
             except BaseException as error:  # including sys.exit()
                 errors[step] = f"{type(error).__name__}: {error}"[:200]
+            self.history.append((code, statement if code else source, step in errors or not runs))
         return errors
 
     def notebook(self) -> None:
@@ -159,7 +164,11 @@ class Run:
             if sum(map(len, errors.values())) >= before:
                 break
         failed = [pair for cell in errors.values() for pair in cell.items()]
-        self.grader.report(errors=failed[:20], ps=getattr(variables.get("ps"), "_number", None))
+        lost = []
+        if failed or self.job["skip"]:
+            lost = runpy.run_path(self.job["losses"])["lost"](self.history, variables)
+        called_ps = getattr(variables.get("ps"), "_number", None)
+        self.grader.report(errors=failed[:20], lost=lost, ps=called_ps)
         for name, number in self.grader.reply():
             if number in self.sets and self.begin(name):
                 self.sets[number]._hand_in(name, variables.get(name), final=True)

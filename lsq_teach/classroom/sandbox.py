@@ -84,6 +84,7 @@ class Sandbox:
         """
         job = job | {"memory": self.limits.memory_mb, "files": job["files"] | self._fonts}
         job |= {"answers": str(confinement.ANSWERS), "default_id": DEFAULT_ID}
+        job |= {"losses": str(confinement.LOSSES)}
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             process = psutil.Popen(
                 self.command,

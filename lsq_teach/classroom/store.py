@@ -1,6 +1,6 @@
 """The results folder. It is an nbgrader course, so that Formgrader opens on it.
 
-course.json      the format's version, and the problem set's name
+course.json      the format's version, the problem set's name, and digests of its wordings so far
 handed-out.json  the blank notebook
 files.json       every file that was handed in, as a `File`
 work/            for each distinct notebook: a copy, its `Result`, and what a marker is shown
@@ -50,6 +50,7 @@ class Store:
         self.settings = read_settings(folder)
         self.name: str = self.settings["set"]
         self.blank = blank or Blank(self.name, (folder / "handed-out.json").read_bytes())
+        self.blank.wordings.update(self.settings.get("wordings", []))
         listed = self._load(folder / "files.json") or []
         self.files = {(f["path"], f["digest"]): File(**f) for f in listed}
 
@@ -75,6 +76,7 @@ class Store:
 
     def save_files(self) -> None:
         """Write the blank notebook and the list of files."""
+        self.remember(wordings=sorted(self.blank.wordings))
         write(self.folder / "handed-out.json", self.blank.content)
         listed = [
             {k: v for k, v in asdict(f).items() if v or k == "digest"}

@@ -119,13 +119,14 @@ def for_marker(out, name):
     return "\n".join("".join(cell["source"]) for cell in json.loads(page.read_bytes())["cells"])
 
 
-def give_mark(out, name, points, comment=None, exercise=WRITTEN, extra=None):
+def give_mark(out, name, points, comment=None, exercise=WRITTEN, extra=None, problem_set="ps3"):
     """Mark by hand through nbgrader, as Formgrader does."""
     from nbgrader.api import Gradebook
 
     with Gradebook(f"sqlite:///{out}/gradebook.db") as gradebook:
         (student,) = (s.id for s in gradebook.students if s.id.startswith(name))
-        mark = gradebook.find_grade(exercise, "ps3", "ps3", student)
+        where = exercise, problem_set, problem_set, student
+        mark = gradebook.find_grade(*where)
         mark.manual_score, mark.extra_credit, mark.needs_manual_grade = points, extra, False
-        gradebook.find_comment(exercise, "ps3", "ps3", student).manual_comment = comment
+        gradebook.find_comment(*where).manual_comment = comment
         gradebook.db.commit()

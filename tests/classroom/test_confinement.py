@@ -83,7 +83,7 @@ def seen(folder):
     return sorted(p.name for p in pathlib.Path(folder).rglob("*") if p.is_file())
 assert seen({str(library)!r}) == ["module.py"]
 assert seen(lsq_teach.__path__[0] + "/checks") == ["answers.py"]
-assert seen(lsq_teach.__path__[0] + "/classroom") == ["runner.py"]
+assert seen(lsq_teach.__path__[0] + "/classroom") == ["losses.py", "runner.py"]
 assert seen(lsq_teach.__path__[0] + "/course") == seen({str(ROOT / "solutions")!r}) == []
 """
     work = """

@@ -93,6 +93,13 @@ def test_everyone_left_out_is_listed(tmp_path, capsys):
     assert "1 replaces 5.00" in printed
 
 
+def test_flagged_rows_that_were_exported_are_listed(tmp_path, capsys):
+    files = MOODLE | {"Ann Lee_101_assignsubmission_file/ps3.ipynb": notebook("self-study")}
+    assert export(tmp_path, files, BLIND.format("", "")) == BLIND.format("1,00", "0,50").encode()
+    listed = capsys.readouterr().out.partition("before you upload (1):\n")[2].splitlines()[0]
+    assert "101" in listed and listed.endswith(": default id")
+
+
 def test_manual_marks_go_back_and_one_above_the_maximum_is_not_skipped(tmp_path, capsys):
     grade(hand_in(tmp_path / "in", MOODLE), tmp_path / "out")
     give_mark(tmp_path / "out", "Cy", 1.5, "Say why.")

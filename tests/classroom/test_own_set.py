@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from handing_in import SANDBOX, code, feedback, grade, hand_in
+from handing_in import SANDBOX, cell, code, feedback, for_marker, give_mark, grade, hand_in
 
 from lsq_teach.checks import ProblemSet
 from lsq_teach.checks.definition import load
@@ -40,10 +40,8 @@ def quiz(tmp_path):
 def answered(quiz, student_id, exam=False, **answers):
     result = handout(load(quiz), exam=exam)
     result["cells"][1]["source"] = f"student_id = {student_id!r}"
-    for cell in result["cells"]:
-        cell["source"] = answers.get(
-            cell["id"].removesuffix("-answer") * cell["id"].endswith("-answer"), cell["source"]
-        )
+    for name, source in answers.items():
+        cell(result, f"{name}-answer")["source"] = source
     return result
 
 
@@ -65,7 +63,9 @@ def test_hand_outs_and_exams_are_marked(quiz, tmp_path):
     source, out = hand_in(tmp_path / "in", files), tmp_path / "out"
     rows = grade(source, out, problem_set=str(quiz))
     assert [(r["score"], r["max_score"], r["status"]) for r in rows.values()] == [
-        (s, "6", "ok") for s in "320"
+        ("3", "6", "a homework notebook among exams"),
+        ("2", "6", "ok"),
+        ("0", "6", "ok"),
     ]
     assert "the errors were ignored" in feedback(out, "cy")
 
@@ -76,6 +76,35 @@ def test_hand_outs_and_exams_are_marked(quiz, tmp_path):
         "4",
         "0",
     ]
+
+
+@pytest.mark.usefixtures("unrun")
+@pytest.mark.parametrize("edit", [(b"Is that so?", b"Is that true?"), (b"Keep or", b"Keep it or")])
+def test_rewording_a_question_changes_no_mark(quiz, tmp_path, edit):
+    files = {name: answered(quiz, name) for name in ("ann", "bare", "blank", "inside")}
+    for name in ("ann", "bare"):
+        cell(files[name], "keep_or_drop")["source"] = "Every weight adds"
+    files["bare"]["cells"] = [
+        {key: c[key] for key in ("cell_type", "source")} for c in files["bare"]["cells"]
+    ]
+    (asking,) = (c for c in files["inside"]["cells"] if "Is that so?" in c["source"])
+    asking["source"] += "\nEvery weight adds"
+    source = hand_in(tmp_path / "in", {f"{name}.ipynb": work for name, work in files.items()})
+    out = tmp_path / "out"
+    grade(source, out, problem_set=str(quiz))
+    for name in ("ann", "bare", "inside"):
+        assert ">Every weight adds<" in for_marker(out, name).partition("## Checked")[0]
+        give_mark(out, name, 1.5, exercise="keep_or_drop", problem_set="quiz")
+
+    (quiz / "quiz.ipynb").write_bytes((quiz / "quiz.ipynb").read_bytes().replace(*edit))
+    rows = grade(source, out, problem_set=str(quiz)).values()
+    assert [row["keep_or_drop"] for row in rows] == ["1.5", "1.5", "0", "1.5"]
+    assert {row["status"] for row in rows} == {"ok"}
+    grade(source, tmp_path / "new", problem_set=str(quiz))  # which never saw the old words
+    for folder in (out, tmp_path / "new"):
+        for name in files:
+            assert for_marker(folder, name).partition("## Checked")[0].count("colleague") == 1
+    assert "Every weight adds" in for_marker(tmp_path / "new", "inside")
 
 
 def test_a_fault_in_the_question_file_is_not_the_students(quiz, tmp_path, capsys):

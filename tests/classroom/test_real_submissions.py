@@ -98,6 +98,25 @@ UNMARKABLE = {
     "no_id": (edited("", lambda cells: cells[:1] + cells[2:]), "student_id"),
     "empty_id": (notebook(" "), "student_id"),
 }
+BAND = "def error_band(x, U):\n    "
+LOST = {
+    "import": ("error_band", f"from my_tools import band\n{BAND}return band(x, U)"),
+    "inner_import": ("error_band", f"{BAND}import my_tools"),
+    "late_global": ("error_band", f"k = 1\n{BAND}return k * x\nk = oops"),
+    "placeholder": ("pivot", "import my_tools\npivot = 0\npivot = my_tools.pivot()"),
+    "stale": ("pivot", "w = 1\n%time w = oops\nv = 2 * w\npivot = v\nw = v = 3"),
+    "filled": ("pivot", "w = [1]\nfor i in range(2):\n    w.append(oops)\npivot = sum(w)"),
+    "crashed": ("pivot", "pivot = 0\npivot = __import__('os')._exit(1)"),
+}
+UNRELATED = """import my_style
+w = oops
+w = 1
+np.sum(oops)
+ps.check("error_band", oops)
+pivot = np.sum(w * ps.data.spring.x)
+print(pivot, oops)
+w = oops
+"""
 FAKE = """
 class Fake:
     def check(self, name, value):
@@ -125,6 +144,8 @@ def run(tmp_path_factory):
         "twin a": notebook(" AB12"),
         "twin b": notebook("ab12"),
         "wrong": wrong,
+        "unrelated": notebook("unrelated", pivot=UNRELATED),
+        "syntax": edited("syntax", lambda cs: [*cs, code("pivot = (1 +")], pivot="pivot = 0"),
         "fake": notebook("fake", spring_theta=FAKE, pivot="pivot = 1e6"),
         "broken": notebook("broken", spring_theta="spring_theta = np.polyfit(oops)"),
         "all_broken": notebook("all_broken", spring_theta="spring_theta = a", pivot="pivot = b"),
@@ -139,6 +160,7 @@ def run(tmp_path_factory):
         "colab": notebook("colab", f"Before ![image.png]({PICTURE}) and after"),
         "copied": notebook("copied", pivot=PIVOT.replace("ps.data.spring.sigma**-2", "None")),
     }
+    files |= {f"lost_{k}": notebook(k + "!", **{name: text}) for k, (name, text) in LOST.items()}
     files = {f"{name}.ipynb": content for name, content in files.items()}
     files |= {"essay.pdf": b"%PDF-1.7", ".DS_Store": b"", ".ipynb_checkpoints/plain.ipynb": b""}
     course = {"exercises/ps3/ps3.ipynb": notebook("whole"), "solutions/ps3/ps3.ipynb": SOLUTION}
@@ -195,6 +217,17 @@ def test_an_answer_lost_to_an_error_is_not_a_zero(run):
     assert (broken["spring_theta"], broken["score"]) == ("", "1") and "oops" in broken["status"]
     assert all_broken["score"] == "" and "NameError" in all_broken["status"]
     assert run[0]["essay"]["score"] == "" and "not a notebook" in run[0]["essay"]["status"]
+
+
+@pytest.mark.parametrize("case", LOST)
+def test_an_answer_that_depends_on_a_failure_waits(run, case):
+    row, name = run[0][f"lost_{case}"], LOST[case][0]
+    assert (row[name], row["spring_theta"]) == ("", "1") and f"to mark: {name};" in row["status"]
+
+
+def test_only_a_related_error_keeps_a_wrong_answer_from_its_zero(run):
+    assert (run[0]["unrelated"]["pivot"], run[0]["syntax"]["pivot"]) == ("0", "")
+    assert "my_tools" in feedback(run[1], "lost_inner_import")
 
 
 def test_a_function_that_hangs_costs_only_its_own_points(run):

@@ -122,6 +122,22 @@ def test_a_full_disk_at_any_step_loses_nothing(tmp_path, monkeypatch, capsys, un
         assert not [*trial.rglob("*.part"), *trial.glob("grades-edited*")]
 
 
+def test_jupyter_gets_its_options_and_its_failure_brings_no_advice(
+    tmp_path, monkeypatch, capsys, unrun
+):
+    out = tmp_path / "out"
+    grade(hand_in(tmp_path / "in", {"ann.ipynb": notebook("ann", "Ends.")}), out)
+    monkeypatch.setattr(
+        "lsq_teach.course.serve", lambda _, command, **__: int("--allow-root" not in command)
+    )
+    capsys.readouterr()
+    assert cli.main(["mark", str(out)]) == 1
+    printed = capsys.readouterr()
+    assert "Jupyter stopped with an error" in printed.err and "Next" not in printed.out
+    assert cli.main(["mark", "--allow-root", str(out)]) == 0
+    assert cli.main(["mark", str(out), "--allow-root"]) == 0
+
+
 def test_a_locked_gradebook(tmp_path, monkeypatch, capsys, unrun):
     """Windows refuses to replace a file that Excel has open."""
     source, out = hand_in(tmp_path / "in", {"ann.ipynb": notebook("ann")}), tmp_path / "out"

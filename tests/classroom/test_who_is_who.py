@@ -146,6 +146,17 @@ CASES = {
         ],
         ["group1,2,4101"],
     ),
+    "Canvas, groups named like assignments": (
+        [
+            {"lab1_4204_9204_ps3.ipynb": good("a")},
+            {"hw_4210_9210_ps3.ipynb": good("b"), "li_4209_9209_ps3.ipynb": good("c")},
+        ],
+        ["hw,2,4210", "lab1,2,4204", "li,2,4209"],
+    ),
+    "Canvas, only such groups": (
+        [{f"lab{n}_420{n}_920{n}_ps3.ipynb": good(f"s{n}")} for n in (1, 2)],
+        ["lab1,2,4201", "lab2,2,4202"],
+    ),
     "Canvas's layouts": (
         [
             {"group_2_7_801_ann.ipynb": good("a"), "group_2_7_802_bo.ipynb": poor("b")}
@@ -238,6 +249,13 @@ def test_in_doubt_two_rows_and_a_flag(tmp_path, capsys):
     assert "Needs a look (5):\n  cy: not marked: cy.pdf" in printed
 
 
+def test_a_comment_in_other_code_may_be_the_written_answer(tmp_path):
+    files = {"sam.ipynb": notebook("sam", pivot="pivot = 1  # Q9: at both ends")}
+    files["tom.ipynb"] = notebook("tom", pivot="# Write your code here.\npivot = 1")
+    assert [row["status"] for row in run(tmp_path, files)] == [f"to mark: {WRITTEN}", "ok"]
+    assert "at both ends" in for_marker(tmp_path / "out", "sam").partition("## All that")[2]
+
+
 def test_manual_marks_follow_a_person_whose_name_is_revealed(tmp_path):
     run(tmp_path, {BLIND + "ps3.ipynb": good("a", "Both ends.")})
     give_mark(tmp_path / "out", "Participant", 1.5, "Why there?")
@@ -319,6 +337,7 @@ def random_class(rng):
                 "tue_1_{upload}_by {name}{n}.ipynb",
                 "{shown}_{n}_assignsubmission_file/ps3{copy}.ipynb",
                 "name{n}_{late}10{n}_{upload}_ps3{copy}.ipynb",
+                "lab{n}_{late}20{n}_{upload}_ps3{copy}.ipynb",
                 "PS3_user{n}_attempt_2027-01-1{version}-09-15-02_ps3.ipynb",
                 "{n}-77 - {name} - Oct {upload}, 2025 1022 AM/ps3.ipynb",
                 "Blatt/Abgaben/Lee_{name}_u{n}_{n}/ps3{copy}.ipynb",

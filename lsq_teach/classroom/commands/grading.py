@@ -32,7 +32,11 @@ def add_commands(commands: Any) -> None:
     grade.add_argument(
         "--no-sandbox", action="store_true", help="run the students' code with all your rights"
     )
-    mark = commands.add_parser("mark", help="mark written answers in nbgrader's Formgrader")
+    mark = commands.add_parser(
+        "mark",
+        help="mark written answers in nbgrader's Formgrader",
+        epilog="Options such as --no-browser, --port 8890 or --allow-root go to Jupyter.",
+    )
     mark.set_defaults(run=_mark, options=[])
     export = commands.add_parser("export", help="write marks and feedback for Moodle or Canvas")
     export.set_defaults(run=_export)
@@ -74,8 +78,14 @@ def _mark(args: Namespace) -> int:
             ["jupyterlab", page, cookie, *args.options],
             JUPYTER_PATH=os.pathsep.join(filter(None, templates)),
         )
-        reports.reconcile(store, reports.write_reports(store), [])
-    return status
+        rows = reports.write_reports(store)
+        if status:
+            raise ValueError(
+                "Jupyter stopped with an error: see its message above. Any marks that you gave are "
+                "saved. To give Jupyter an option, add it to this command."
+            )
+        reports.reconcile(store, rows, [])
+    return 0
 
 
 def _export(args: Namespace) -> int:
