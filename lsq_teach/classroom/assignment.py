@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,9 @@ class Assignment:
         self.definition = definition = load(where)
         content = as_text(handout(definition)).encode()
         self.blank = Blank(definition.name, content)
+        with suppress(ValueError):  # an exam words some cells otherwise, if the set can be one
+            exam = as_text(handout(definition, exam=True)).encode()
+            self.blank.wordings |= Blank(definition.name, exam).wordings
         folder = definition.file.parent
         self.files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in definition.files}
         self.private = [folder, definition.file, definition.notebook]
