@@ -19,6 +19,7 @@ from lsq_teach.checks.definition import load
 from lsq_teach.classroom.vetting import fault_in
 
 IDS = [DEFAULT_ID, "ab123", "Zoë", *(str(20270000 + n) for n in range(197))]
+MORE_IDS = [*IDS, *(f"id{n}" for n in range(300))]  # for the margins of the known mistakes
 definition = cache(load)
 
 
@@ -117,7 +118,7 @@ def routes_test(set_name, table, edition=None):
         routes = table[name]
         problems = failures(set_name, name, routes, edition)
         if edition is None:
-            faults = ((i, fault_in(student(set_name, i), name)) for i in IDS[: routes.ids])
+            faults = ((i, fault_in(student(set_name, i), name)) for i in MORE_IDS)
             problems += [f"for {i}, {fault}" for i, fault in faults if fault][:1]
             known = {mistake.name for mistake in questions[name].mistakes}
             tried = {getattr(key, "name", key) for key in routes.named}
