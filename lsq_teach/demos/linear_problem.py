@@ -204,9 +204,15 @@ def _power_law_contour(fit: Fit, x: Array) -> Array:
 def _power_law_coverage(fit: Fit, x: Array, seed: int) -> tuple[float, float, int]:
     """How often an experiment's own contour, and its own ellipse, hold the truth; and failures."""
     z = np.random.default_rng(seed).standard_normal((EXPERIMENTS, len(fit.y)))
-    runs = simulate(fit, EXPERIMENTS, noise=lambda rng, shape: z)
+    # In units of the middle x, the contour is hardly bent, and the same fits take fewer steps.
+    middle = np.median(x)
+    start = fit.theta * [middle ** fit.theta[1], 1]
+    unbent = fit_curve(_power_law, x / middle, fit.y, start, sigma=fit.sigma)
+    runs = simulate(unbent, EXPERIMENTS, noise=lambda rng, shape: z)
     rise = np.sum(z**2, axis=1) - runs.chi2  # χ² at the truth is Σz²
-    (a, b), (da, db) = runs.theta.T, (fit.theta - runs.theta).T
+    b = runs.theta[:, 1]
+    a = runs.theta[:, 0] / middle**b
+    da, db = fit.theta[:, None] - [a, b]
     log_x = np.log(x)[:, None]
     tangent = np.exp(b * log_x) * (da + a * log_x * db) / fit.sigma[:, None]  # J δ, whitened
     return np.mean(rise <= 1), np.mean(np.sum(tangent**2, axis=0) <= 1), runs.failed.sum()
