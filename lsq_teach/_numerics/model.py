@@ -27,6 +27,7 @@ class Model:
         self.labels = self.names or default_names(len(start))
         self.raised = ""  # the last error that was taken for the edge of its domain
         self._pointwise = False
+        self._spare = np.empty_like(x)
         with np.errstate(all="ignore"):
             try:
                 first = function(x.copy(), *start)
@@ -49,11 +50,18 @@ class Model:
             if self._pointwise:
                 values = self._point_by_point(x, theta)
             else:
-                values = self.function(x.copy(), *theta)
+                values = self.function(self._copy(x), *theta)
         except (ArithmeticError, ValueError, AssertionError) as error:  # as math.sqrt(-1) does
             self.raised = repr(error)
             return np.full(x.shape[-1], np.nan)
         return self._checked(values, x.shape[-1])
+
+    def _copy(self, x: Array) -> Array:
+        """The function may overwrite its x. New memory for each call can double a fit's time."""
+        if x is not self.x:
+            return x.copy()
+        self._spare[...] = x
+        return self._spare
 
     def _point_by_point(self, x: Array, theta: Array) -> Array:
         return np.array([self.function(point, *theta) for point in x.T.copy()], float).reshape(

@@ -93,17 +93,20 @@ class Minimum:
     def profile(self, held: list[int], values: Array) -> tuple[Any, Array]:
         """The rise of χ² with these parameters held and the rest refitted, and where that is."""
         free = [j for j in range(len(self.theta)) if j not in held]
-        y = self.y if values.ndim == 1 else self.y[:, None]
+        y = self.y
+        if values.ndim == 2:
+            y = np.broadcast_to(y[:, None], (len(y), values.shape[1]))
         if not free:
             theta = values[np.argsort(held)]
             return self.search.chi2(y, theta) - self.chi2, theta
         # The others start where the correlations predict, or failing that where they are.
-        errors = lengths(self.U_root[held])
-        pulls = (values.T - self.theta[held]) / errors
-        shift = np.linalg.lstsq(self.U_root[held] / errors[:, None], pulls.T)[0]
+        rows = self.U_root[held]
+        errors = lengths(rows)
+        unit = rows.T / errors
+        pulls = ((values.T - self.theta[held]) / errors).T
+        shift = unit @ pulls if len(held) == 1 else np.linalg.lstsq(unit.T, pulls)[0]
         guess = (self.theta + (self.U_root @ shift).T).T
         guess[held] = values
-        y = np.broadcast_to(y, (len(y), *values.shape[1:]))
         theta, _, chi2, arrived = self.search.run(y, guess, 3e-2, 10, free)
         rise = chi2 - self.chi2
         if values.ndim == 2:
