@@ -7,6 +7,7 @@ import subprocess
 import sys
 import timeit
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import statsmodels.api as sm
@@ -156,23 +157,30 @@ def analysis():
             "iminuit on four fixed nodes a bin": lambda: Minuit(chi2, start).migrad(),
         }
 
+    def muons_so_far(t, N, tau, C):
+        return -N * tau * np.exp(-t / tau) + C * t
+
     counts = np.array([640, 270, 118, 62, 33, 27, 19, 22])
+    edges = np.arange(0.0, 17, 2)
+    exact = cost.ExtendedBinnedNLL(counts, edges, muons_so_far)
     squares = cost.LeastSquares(ramp.x, ramp.y, 15, power_law)
     problems = {
         "power law": (
             lambda: lsq.fit_curve(power_law, ramp.x, ramp.y, [30, 0.6], sigma=15),
             {"iminuit": lambda: Minuit(squares, 30, 0.6).migrad()},
         ),
-        "muons": binned(muons, counts, np.arange(0.0, 17, 2), [500, 2, 10]),
+        "muons": binned(muons, counts, edges, [500, 2, 10]),
         "Z boson": binned(boson, z.counts, z.edges, [9000, 91, 1.5, 30, 0.05]),
     }
+    problems["muons"][1]["iminuit from the cdf"] = lambda: Minuit(exact, 500, 2, 10).migrad()
     for name, (ours, peers) in problems.items():
-        fit, found = ours(), list(peers.values())[-1]()  # the quicker
+        fit, minima = ours(), {peer: search() for peer, search in peers.items()}
+        found = minima["iminuit"]
         compare(f"{name}: fit", ours, **peers)
         compare(
             f"{name}: one interval",
             lambda fit=fit: fit.interval(1),
-            MINOS=lambda found=found: found.minos(1),
+            **{peer: partial(minimum.minos, 1) for peer, minimum in minima.items()},
         )
         compare(
             f"{name}: derived",

@@ -15,7 +15,7 @@ import lmfit
 import numpy as np
 import statsmodels.api as sm
 from numpy import arctan, cos, exp, pi, sin
-from scipy.optimize import curve_fit
+from scipy.optimize import curve_fit, least_squares
 
 import lsq_teach as lsq
 
@@ -108,6 +108,14 @@ def with_curve_fit(model, x, y, start):
     return theta, np.sqrt(cov.diagonal())
 
 
+def with_tuned_least_squares(model, x, y, start):
+    options = {"jac": "3-point", "diff_step": 1e-5, "x_scale": "jac", "max_nfev": 20_000}
+    options |= {"ftol": 1e-15, "xtol": 1e-15, "gtol": 1e-15}
+    fit = least_squares(lambda theta: model(x, *theta) - y, start, **options)
+    root = np.linalg.inv(np.linalg.qr(fit.jac).R)
+    return fit.x, np.sqrt(np.sum(root**2, axis=1) * 2 * fit.cost / (len(y) - len(start)))
+
+
 def with_lmfit(model, x, y, start):
     parameters = lmfit.create_params(**{f"b{j}": value for j, value in enumerate(start)})
     fit = lmfit.minimize(lambda p: model(x, *p.valuesdict().values()) - y, parameters)
@@ -135,6 +143,7 @@ def nonlinear(path, start):
     x, y, table = read(path)
     (model,) = (model for name, model in MODELS.items() if path.stem.startswith(name))
     fits = {"lsq_teach": ours_nonlinear, "curve_fit": with_curve_fit, "lmfit": with_lmfit}
+    fits["tuned least_squares"] = with_tuned_least_squares
     scores = {name: digits(fit, table, model, x, y, table[:, start]) for name, fit in fits.items()}
     return show(f"{path.stem} {start + 1}", scores)
 
