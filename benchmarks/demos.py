@@ -21,7 +21,7 @@ from lab import jupyterlab, run_all  # noqa: E402
 from lsq_teach import demos  # noqa: E402
 
 HEADLINE = ("move_points", "correlated_average")
-STEPS = 20
+STEPS = 40
 
 # Notes the time of each input, and of each paint that follows a change of picture.
 WATCH = """output => {
@@ -54,8 +54,8 @@ def step_time(page, output, slider):
     for step in range(STEPS + 2):
         page.evaluate("log.inputs.length = log.paints.length = 0")
         page.keyboard.press("ArrowRight" if step % 2 else "ArrowLeft")
-        page.wait_for_function("log.paints.length", polling=50)
-        page.wait_for_timeout(80)
+        page.wait_for_function("log.paints.length", polling=100)
+        page.wait_for_timeout(150)
         times.append(page.evaluate("log.paints[0] - log.inputs[0]"))
     return statistics.median(times[2:])
 

@@ -122,9 +122,9 @@ def _totals(n: int, edges: Array, seed: int) -> dict[str, Array]:
     p /= p.sum(axis=0)
     y = np.random.default_rng(seed).multinomial(n, p[:, len(rates) // 2], EXPERIMENTS).astype(float)
     full = y[y.all(axis=1)]
-    # `@` would start threads, which then keep a small laptop's other core from drawing the frame.
-    ls = np.einsum("ki,ij->kj", y**2, 1 / p)
-    mls = np.einsum("ki,ij->kj", 1 / full, p**2)
+    # Row by row: one large product would start threads, which keep the browser from its drawing.
+    ls = (y[:, None] ** 2 @ (1 / p))[:, 0]
+    mls = (1 / full[:, None] @ p**2)[:, 0]
     return {"ls": np.sqrt(_least(ls)), "mls": 1 / _least(mls)}
 
 

@@ -1,6 +1,7 @@
 """The demos of chapter 3."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,10 @@ class PolynomialDegree(Demo):
         step = round_step(np.ptp(x))
         self.beyond = step * round((x.max() + np.ptp(x) / 4) / step)
         self.grid = np.linspace(self.points.xlim[0], self.beyond + np.ptp(x) / 10, 121)
+        self.fits = lru_cache(1)(self._fits)  # only moving a point changes them
+
+    def _fits(self, y: tuple[float, ...], sigma: tuple[float, ...]) -> list[Fit]:
+        return [fit_polynomial(self.points.x, y, d, sigma=sigma) for d in self.degrees]
 
     def background(self, axes: Sequence[Axes]) -> None:
         left, right = axes
@@ -65,7 +70,7 @@ class PolynomialDegree(Demo):
 
     def update(self, values: Values) -> Frame:
         y, sigma = self.points.read(values)
-        fits = [fit_polynomial(self.points.x, y, d, sigma=sigma) for d in self.degrees]
+        fits = self.fits(tuple(y), tuple(sigma))
         degree = values["degree"]
         fit = fits[degree]
         prediction = fit.predict(self.beyond)
