@@ -34,10 +34,20 @@ def centre(handle):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
+def grab(page, handle):
+    """Press on it. JupyterLab scrolls by itself soon after Run All, so a press can miss."""
+    for _ in range(3):
+        x, y = centre(handle)
+        page.mouse.move(x, y)
+        page.mouse.down()
+        if handle.evaluate("node => node.matches(':active')"):
+            return x, y
+        page.mouse.up()
+    raise AssertionError("The mouse cannot take hold of this handle.")
+
+
 def drag(page, handle, right, down):
-    x, y = centre(handle)
-    page.mouse.move(x, y)
-    page.mouse.down()
+    x, y = grab(page, handle)
     page.mouse.move(x + right, y + down, steps=12)
     page.mouse.up()
 
