@@ -41,7 +41,7 @@ def _density(chi2: float, ndf: int) -> float:
 
 
 def _tail(chi2: float, N: int, m: int) -> tuple[int, float]:
-    return N - m, chdtrc(N - m, chi2)
+    return N - m, chdtrc(N - m, np.maximum(chi2, 0))  # as chi2.sf treats a wrong χ² below zero
 
 
 ONE_MORE_LOST = Mistake(

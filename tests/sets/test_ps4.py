@@ -16,7 +16,7 @@ isf = cache(stats.chi2.isf)
 
 def sf(chi2, ndf):
     """What stats.chi2.sf gives, without its overhead."""
-    return special.gammaincc(ndf / 2, chi2 / 2)
+    return special.gammaincc(ndf / 2, np.maximum(chi2, 0) / 2)
 
 
 def three_digits(value):
