@@ -71,7 +71,8 @@ def vet(definition: Definition, ids: list[str]) -> list[str]:
         for student, fault in faults[:1]:
             count = f"for {len(faults)} of {len(ids)} ids, such as {student!r}"
             raise SetError(f"{definition.file.name}, question {name}, {count}: {fault}.")
-    _check_repeatable(definition, sets[0])
+    for ps in sets[:20]:  # two stray draws can agree by chance, once they are rounded
+        _check_repeatable(definition, ps)
     return [name for name in definition.questions if not is_personal(sets, name)]
 
 

@@ -325,6 +325,7 @@ SLIPS = {
             "np.random.rand()",
             "changes",
         ),
+        (QUESTIONS, "80, 120, decimals=1)", "80, 120, 1) + np.random.randint(2)", "changes"),
         (QUESTIONS, "sigma, decimals=1)", "sigma)", "in its data"),
         (QUESTIONS, '{"y": y, "sigma": sigma}', "y, sigma", "must return a dict"),
         (QUESTIONS, "points=2", 'points="2"', "points"),
