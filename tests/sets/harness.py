@@ -7,6 +7,7 @@ A set's test file has a table with a `Routes` for each exercise, and one line:
 A route is a function of the student's data, and returns what they would pass to the check.
 """
 
+import os
 from dataclasses import dataclass, field
 from functools import cache, wraps
 
@@ -20,6 +21,7 @@ from lsq_teach.classroom.vetting import fault_in
 
 IDS = [DEFAULT_ID, "ab123", "Zoë", *(str(20270000 + n) for n in range(197))]
 MORE_IDS = [*IDS, *(f"id{n}" for n in range(300))]  # for the margins of the known mistakes
+EVERY_ID = bool(os.environ.get("LSQ_TEACH_EVERY_ID"))  # for the slow routes too
 definition = cache(load)
 
 
@@ -97,7 +99,8 @@ def failures(set_name, name, routes, edition=None):
         for key, ways in getattr(routes, kind).items():
             label = getattr(key, "name", key)
             for route in ways if isinstance(ways, list) else [ways]:
-                ids = IDS[: min(routes.ids, getattr(route, "ids", routes.ids))]
+                few = min(routes.ids, getattr(route, "ids", routes.ids))
+                ids = IDS if EVERY_ID else IDS[:few]
                 found = []
                 for student_id in ids:
                     ps = student(set_name, student_id, edition)
