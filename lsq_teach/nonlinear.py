@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._numerics.derivatives import propagate
-from ._numerics.inputs import Array, Covariance, curve_data, require
+from ._numerics.inputs import Array, Covariance, curve_data
 from ._numerics.model import Model
 from ._numerics.search import Minimum
 from .result import Fit
@@ -47,15 +47,13 @@ def fit_curve(
     x, y, start = curve_data(x, y, start, sigma=sigma, cov=cov)
     y_errors = read_errors(sigma, cov, len(y))
     checked = Model("model", model, x, start)  # calls the function, and checks what it returns
-    first = checked.at_start
-    require(np.isfinite(first), "model(x, *start)", first, "choose a start where it is finite")
     return CurveFit(checked, y, y_errors, start)
 
 
 class NonlinearFit(Fit):
     """A `Fit` that needs a search. The search that found `minimum` does the refitting too."""
 
-    model: Model  # the caller's function
+    model: Model | None = None  # the caller's function, if there is one
     known_errors = True  # so that the size of χ² means something
 
     def __init__(self, title: str, names: Any, x: Any, y_errors: Errors, found: Minimum, ndf: int):
@@ -83,11 +81,13 @@ class NonlinearFit(Fit):
 class CurveFit(NonlinearFit):
     """A `Fit` of any function of x."""
 
+    model: Model
+
     def __init__(self, model: Model, y: Array, y_errors: Errors, start: Array):
         self.model = model
         self.y_errors = y_errors
         self.known_errors = not y_errors.from_scatter
-        found = Minimum(self, y, start, model.at_start)  # it calls `expected` and `compare`
+        found = Minimum(self, y, start)  # it calls `expected` and `compare`
         super().__init__(
             "Nonlinear fit", model.names, model.x, y_errors, found, len(y) - len(start)
         )
@@ -95,7 +95,8 @@ class CurveFit(NonlinearFit):
     @property
     def B(self) -> Array:
         """UJᵀV⁻¹, which is the B of the linear problem at the minimum."""
-        Q, R_inverse = self.minimum.search.linearise(self.y, self.theta)
+        search = self.minimum.search
+        Q, R_inverse = map(np.transpose, search.linearise(search.at(self.y, self.theta)))
         return R_inverse @ self.y_errors.weigh(Q).T
 
     def expected(self, theta: Array) -> Array:

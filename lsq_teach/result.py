@@ -151,10 +151,11 @@ class Fit(table.ShownAsTable, ABC):
 
     def experiment(self, theta: Array, truth: Any, sigma: Any, cov: Any, noise: Any) -> Any:
         """A function draw(rng, k) that makes k new data sets y = λ + Lz, as columns."""
-        mean = self.expected(theta) if truth is None else truth
+        if truth is None:
+            truth = self.fitted if theta is self.theta else self.expected(theta)
         if sigma is None and cov is None:
-            return drawing.measurements(mean, self.y_errors, self.scale, noise)
-        return drawing.measurements(mean, read_errors(sigma, cov, len(mean)), None, noise)
+            return drawing.measurements(truth, self.y_errors, self.scale, noise)
+        return drawing.measurements(truth, read_errors(sigma, cov, len(truth)), None, noise)
 
     def sketch(self, x: Any, log: bool) -> sketch.Sketch:
         """What a plot of this fit should show."""

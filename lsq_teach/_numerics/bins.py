@@ -54,7 +54,12 @@ class Bins:
 
     def accurate(self, theta: Array, counts: Array) -> Any:
         """For each column of θ, whether finer bins would change nothing."""
-        return np.True_
+        n = counts.sum(axis=0)
+        return self.finer is self or ~_differ(self(theta), self.finer(theta), n).any(axis=0)
+
+    def smooth(self, theta: Array) -> bool:
+        """Whether the integrals have second derivatives that can be measured."""
+        return True
 
     @cached_property
     def finer(self) -> "Bins":
@@ -118,8 +123,18 @@ class Panels(Bins):
             rule = Panels(self.model, self.edges, rule.panels * (1 + rough))
         return rule
 
-    def accurate(self, theta: Array, counts: Array) -> Any:
-        return ~_differ(self(theta), self.finer(theta), counts.sum(axis=0)).any(axis=0)
+    def smooth(self, theta: Array) -> bool:
+        """Not if f has a corner at a parameter, as exp(−|x − m|) has: it kinks at every node."""
+        theta = theta[: self.m]
+        offsets = (self.edges[-1] - self.edges[0]) / 2**20 * np.arange(-2, 3)
+        for x in theta[:, None] + offsets:
+            if self.edges[0] < x[0] and x[-1] < self.edges[-1]:
+                f = self.model(x, theta).tolist()
+                near = abs(f[1] - 2 * f[2] + f[3])
+                far = abs(f[0] - 2 * f[2] + f[4])  # four times as much, if f is a parabola
+                if near > 1e-10 * f[2] and abs(far - 2 * near) < 0.1 * near:
+                    return False
+        return True
 
     @cached_property
     def finer(self) -> "Bins":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, enough_points, numbers, require, vector
-from .refusals import undetermined
+from .refusals import other_starts, undetermined
 from .search import Minimum
 
 
@@ -66,27 +66,33 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
     finer = fit.bins.suited_to(start, fit.n, thorough=False)
     while True:
         fit.bins = finer
-        first = fit.expected(start)
         if fit.method != "mls":
             remedy = "the model expects nothing in this bin, so change the start or the model"
-            require((first > 0) | (counts == 0), "counts", counts, remedy)
+            require((fit.expected(start) > 0) | (counts == 0), "counts", counts, remedy)
         try:
-            minimum = Minimum(fit, counts, start, first, curvature=True)
+            minimum = Minimum(fit, counts, start, fit.bins.smooth)
         except ValueError:
             if (finer := fit.bins.suited_to(start, fit.n, thorough=True)) is not fit.bins:
                 continue
-            unnormalised = SimpleNamespace(expected=fit.bins, compare=fit.compare)
-            which = undetermined(fit, counts, start)[0][: fit.bins.m]
-            if any(which) and not any(undetermined(unnormalised, counts, start[: fit.bins.m])[0]):
+            if names := ", ".join(_amplitudes(fit, counts, start)):
                 raise ValueError(
-                    f"The data cannot determine {', '.join(compress(fit.model.labels, which))}: "
-                    f"an amplitude has no effect in {fit.model.name}=, whose normalisation comes "
-                    "from the counts. Remove the overall factor, or pass entries per unit of x as "
-                    "density=. (If the parameter is the place of a jump, pass cdf=.)"
+                    f"The data cannot determine {names}: an amplitude has no effect in "
+                    f"{fit.model.name}=, whose normalisation comes from the counts. Remove the "
+                    "overall factor, or pass entries per unit of x as density=."
                 ) from None
             raise
         if (finer := fit.bins.suited_to(minimum.theta, fit.n, thorough=True)) is fit.bins:
             return minimum
+
+
+def _amplitudes(fit: Any, counts: Array, start: Array) -> list[str]:
+    """The parameters that the normalisation alone leaves undetermined, from whatever start."""
+    unnormalised = SimpleNamespace(expected=fit.bins, compare=fit.compare)
+    if undetermined(unnormalised, counts, start[: fit.bins.m])[0].any():
+        return []
+    if not all(undetermined(fit, counts, t)[0].any() for t in other_starts(start, len(counts))):
+        return []
+    return list(compress(fit.model.labels, undetermined(fit, counts, start)[0]))
 
 
 @np.errstate(all="ignore")

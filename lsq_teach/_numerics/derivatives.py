@@ -1,7 +1,7 @@
 """∂λ/∂θ by central differences, with steps that suit the model whatever its units."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,63 +12,67 @@ EPSILON = float(np.finfo(float).eps)
 Function = Callable[[Array], Array]
 
 
+class Point(NamedTuple):
+    """A choice of θ, with its λ and what `Fit.compare` says of that."""
+
+    theta: Array
+    expected: Array
+    chi2: Any
+    residuals: Array
+    whiten: Function
+
+
 class Derivatives:
     """Differences of a model. While `tuning`, it adapts their steps and notes their precision."""
 
-    def __init__(self, model: Function, theta: Array, now: tuple) -> None:
-        _, _, whiten, centre = now
+    def __init__(self, model: Function, start: Array) -> None:
         self.model = model
         self.tuning = True
-        self.steps = [1e-5 * abs(value) or 1e-5 for value in theta.tolist()]
-        self.slopes = np.zeros(len(theta))  # the length of each whitened column of J
-        self.precision = np.zeros(len(theta))  # relative to that length
-        self.rounding = 0.0  # of the whitened model
-        # Over a tiny range, a third difference holds only the noise of the model's own arithmetic.
-        h = theta * 2.0**-26
-        third = model(theta + 2 * h) - model(theta - h) - 3 * (model(theta + h) - centre)
-        noise = norm(whiten(third)) / 4 / norm(whiten(centre))
-        self.noise = noise if noise < 1e-6 else 0.0
+        self.steps = [1e-5 * abs(value) or 1e-5 for value in start.tolist()]
+        self.slopes = np.zeros(len(start))  # the length of each whitened column of J
+        self.precision = np.zeros(len(start))  # relative to that length
+        self.noise: float | None = None  # of the model's own arithmetic, relative to λ
+        self.rounding = self.size = 0.0  # of the whitened model, and of the numbers involved
 
-    def columns(
-        self, theta: Array, now: tuple, free: Sequence[int], rough: bool = False
-    ) -> tuple[list[Array], list[Array]]:
-        """For each free parameter, the whitened change of λ, and the move of θ that causes it."""
-        chi2, _, whiten, centre = now
-        tuning = self.tuning and not rough
-        if tuning:
-            signal = norm(whiten(centre))
-            size = signal + chi2**0.5 + self.slopes.dot(abs(theta))  # of the numbers involved
-            self.rounding = max(EPSILON * size, self.noise * signal)
-        columns = []
-        moves = []
-        for j in free:
-            for _ in range(25):
-                up = theta.copy()
-                down = theta.copy()
-                up[j] += self.steps[j] + 4 * EPSILON * abs(theta[j])
-                down[j] -= 0 if rough else up[j] - theta[j]
-                above = self.model(up)
-                below = centre if rough else self.model(down)
-                column = whiten(above - below)
-                if not tuning:
-                    break
-                above += below
-                above -= 2 * centre
-                change = norm(column)
-                self.slopes[j] = change / (up[j] - down[j])
-                if self._suits(j, change, norm(whiten(above)), size):
-                    break
-            columns.append(column)
-            moves.append(up - down)
-        return columns, moves
+    def gauge(self, at: Point) -> None:
+        """Note the rounding here. Over a tiny range, a third difference holds nothing else."""
+        signal = norm(at.whiten(at.expected))
+        if self.noise is None:
+            h = at.theta * 2.0**-26
+            third = self.model(at.theta + 2 * h) - self.model(at.theta - h)
+            third -= 3 * (self.model(at.theta + h) - at.expected)
+            noise = norm(at.whiten(third)) / 4 / signal
+            self.noise = noise if noise < 1e-6 else 0.0
+        self.size = signal + at.chi2**0.5 + self.slopes.dot(abs(at.theta))
+        self.rounding = max(EPSILON * self.size, self.noise * signal)
 
-    def _suits(self, j: int, change: Any, bend: Any, size: Any) -> bool:
+    def column(self, at: Point, j: int, rough: bool = False) -> tuple[Array, Array]:
+        """The whitened change of λ when parameter j moves, and that move. `rough` is one-sided."""
+        for _ in range(25 if self.precision[j] < 1e-2 else 3):  # don't keep trying in vain
+            up = at.theta.copy()
+            up[j] += self.steps[j] + 4 * EPSILON * abs(up[j])
+            move = up - at.theta
+            if rough:
+                return at.whiten(self.model(up) - at.expected), move
+            if not self.tuning:
+                return at.whiten(self.model(up) - self.model(at.theta - move)), 2 * move
+            column = at.whiten(self.model(up) - at.expected)
+            fall = at.whiten(self.model(at.theta - move) - at.expected)
+            bend = norm(column + fall)
+            column -= fall
+            change = norm(column)
+            self.slopes[j] = change / (2 * move[j]) if change < np.inf else 0
+            if self._suits(j, change, bend):
+                break
+        return column, 2 * move
+
+    def _suits(self, j: int, change: Any, bend: Any) -> bool:
         """Judge step j, and improve it: a small one is lost in rounding, and a large one bends."""
         curved = bend / change
         factor = (self.rounding / change / curved**2) ** (1 / 3)  # where the two would be equal
         if curved < 1e-5:  # straight enough
             factor = max(factor, 1)
-        factor = min(factor, max(1e-3 * size, 1e5 * self.rounding) / change)
+        factor = min(factor, max(1e-3 * self.size, 1e5 * self.rounding) / change)
         if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
             factor = 1e3
         elif not factor > 1e-2:  # also if the step left the domain, or leapt a peak

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .derivatives import Derivatives
+from .derivatives import Derivatives, Point
 from .inputs import Array
-from .stacked import dot, lengths, orthonormalise
+from .stacked import dot, lengths, norm
 
 TURNS = 50
 
@@ -22,73 +22,74 @@ class End(NamedTuple):
 
 
 class GaussNewton:
-    """Searches for the minimum of a `problem`, which has the `expected` and `compare` of a Fit."""
+    """Searches for the minimum of χ², given the `expected` and `compare` of a `fit`."""
 
-    def __init__(self, problem: Any, y: Array, start: Array, first: Array | None = None) -> None:
-        self.problem = problem
-        self.start = start
-        self.first = self.at(y, start, first)
-        self.derivatives = Derivatives(problem.expected, start, self.first)
+    def __init__(self, fit: Any, start: Array) -> None:
+        self.fit = fit
+        self.derivatives = Derivatives(fit.expected, start)
 
-    def at(self, y: Array, theta: Array, expected: Array | None = None) -> tuple:
-        """χ², the whitened residuals, the function that whitens, and λ."""
-        expected = self.problem.expected(theta) if expected is None else expected
-        return (*self.problem.compare(y, expected), expected)
+    def at(self, y: Array, theta: Array) -> Point:
+        expected = self.fit.expected(theta)
+        return Point(theta, expected, *self.fit.compare(y, expected))
 
-    def chi2(self, y: Array, theta: Array) -> Any:
-        return self.at(y, theta)[0]
+    def linearise(self, at: Point, free: Sequence[int] = (), rough: bool = False) -> tuple:
+        """The columns of Q and of R⁻¹, where QR is the whitened J, by modified Gram–Schmidt.
 
-    def chi2_rounding(self, chi2: Any) -> Any:
-        return 10 * self.derivatives.rounding * (chi2**0.5 + self.derivatives.rounding)
+        Each column of Q is the effect of moving θ by that column of R⁻¹, and stays so throughout.
+        """
+        if self.derivatives.tuning and not rough:
+            self.derivatives.gauge(at)
+        Q: list[Array] = []
+        moves: list[Array] = []
+        for j in free or range(len(at.theta)):
+            column, move = self.derivatives.column(at, j, rough)
+            for earlier, its_move in zip(Q, moves):
+                overlap = dot(earlier, column)
+                column -= overlap * earlier
+                move = move - overlap * its_move
+            factor = 1 / norm(column)
+            column *= factor
+            Q.append(column)
+            moves.append(move * factor)
+        return Q, moves
 
-    def linearise(self, y: Array, theta: Array) -> tuple[Array, Array]:
-        """Q and R⁻¹, where QR is the whitened J of one experiment."""
-        Q, directions = self.derivatives.columns(theta, self.at(y, theta), range(len(theta)))
-        orthonormalise(Q, directions)
-        return np.transpose(Q), np.transpose(directions)
-
-    def undetermined(self, U_root: Array) -> Any:
-        """Which errors are so inflated by correlations that they are only noise."""
-        inflation = self.derivatives.slopes * lengths(U_root)
-        return ~(inflation * self.derivatives.precision.max() < 1e-2)
+    def solve(self, at: Point, free: Sequence[int] = (), rough: bool = False) -> tuple:
+        """The step δ = R⁻¹Qᵀr, the fall in χ² that it promises, and R⁻¹."""
+        Q, moves = self.linearise(at, free, rough)
+        step = gain = 0.0
+        for column, move in zip(Q, moves):
+            projection = dot(column, at.residuals)
+            step = step + projection * move
+            gain = gain + projection**2
+        return step, gain, np.array(moves).swapaxes(0, 1)
 
     def run(
         self, y: Array, theta: Array, tolerance: float, halvings: int, free: Sequence[int] = ()
     ) -> End:
         """Linearise, solve and step, until θ is within `tolerance` errors of the minimum."""
-        free = free or range(len(theta))
-        now = self.first if theta is self.start else self.at(y, theta)
+        at = self.at(y, theta)
         if y.ndim == 2:
             m, k = len(theta), y.shape[1]
-            roots = np.empty((m, len(free), k))
+            roots = np.empty((m, len(free) or m, k))
             ends = End(np.empty((m, k)), roots, np.empty(k), np.empty(k, dtype=bool))
             active = np.arange(k)
         previous: Any = 0.0
         stuck: Any = np.False_
         for turn in range(TURNS):
-            chi2, residuals = now[:2]
-            far = y.ndim == 1 and previous > 1e4 * chi2 / len(y)  # so a rough J will do
-            Q, directions = self.derivatives.columns(
-                theta, now, free, rough=far or tolerance > 0.01
-            )
-            orthonormalise(Q, directions)
-            step: Any = 0.0
-            gain: Any = 0.0  # the fall in χ² that the step promises
-            for column, direction in zip(Q, directions):
-                projection = dot(column, residuals)
-                step = step + projection * direction
-                gain = gain + projection**2
+            theta, chi2 = at.theta, at.chi2
+            enough = tolerance**2 * chi2 / len(y)
+            far = y.ndim == 1 and previous > 1e12 * enough  # so a rough J will do
+            step, gain, U_root = self.solve(at, free, rough=far or tolerance > 0.01)
 
             # The steps shrink by a steady factor, which tells how much is left after this one.
-            enough = tolerance**2 * chi2 / len(y) + self.derivatives.rounding**2
+            enough += self.derivatives.rounding**2
             slack = self.chi2_rounding(chi2)
             arrived = (gain <= enough) | ((gain <= 400 * enough) & (gain**2 <= enough * previous))
             arrived = (arrived | (gain <= slack) & (gain >= previous) & (turn > 0)) & (not far)
             done = arrived | stuck | np.logical_not(gain < np.inf) | (turn == TURNS - 1)
-            if np.count_nonzero(done):
+            if np.count_nonzero(done):  # put those experiments away, and go on with the rest
                 last = np.where(arrived, theta + step, theta)
-                least = np.where(arrived, abs(chi2 - gain), chi2)[()]
-                end = End(last, np.array(directions).swapaxes(0, 1), least, arrived)
+                end = End(last, U_root, np.where(arrived, abs(chi2 - gain), chi2)[()], arrived)
                 if y.ndim == 1:
                     return end
                 for stored, value in zip(ends, end):
@@ -101,12 +102,24 @@ class GaussNewton:
             previous = gain
             fraction: Any = 1.0
             for halved in range(halvings + 2):  # the last pass leaves those that are stuck unmoved
-                trial = theta + fraction * step
-                now = self.at(y, trial)
+                at = self.at(y, theta + fraction * step)
                 if halved <= halvings:
-                    stuck = ~(now[0] <= chi2 + slack - 0.1 * fraction * gain)
+                    stuck = ~(at.chi2 <= chi2 + slack - 0.1 * fraction * gain)
                 if not np.count_nonzero(stuck):
                     break
                 fraction = fraction * np.where(stuck, 0.5 * (halved < halvings), 1)
-            theta = trial
         return ends
+
+    def chi2_rounding(self, chi2: Any) -> Any:
+        return 10 * self.derivatives.rounding * (chi2**0.5 + self.derivatives.rounding)
+
+    def undetermined(self, U_root: Array) -> Any:
+        """Which errors are so inflated by correlations that they are only noise."""
+        inflation = self.derivatives.slopes * lengths(U_root)
+        return ~(inflation * self.derivatives.precision.max() < 1e-2)
+
+    def one_error(self, at: Point) -> Array:
+        """About one error of each parameter, with the others held."""
+        error = (at.chi2 / len(at.expected)) ** 0.5 / self.derivatives.slopes
+        guess = 0.01 * (abs(at.theta) + (at.theta == 0))
+        return np.where(np.isfinite(error) & (error > 0), error, guess)

@@ -27,46 +27,52 @@ class Model:
         self.labels = self.names or default_names(len(start))
         self.raised = ""  # the last error that was taken for the edge of its domain
         self._pointwise = False
-        self._spare = np.empty_like(x)
-        with np.errstate(all="ignore"):
-            try:
-                first = function(x.copy(), *start)
-            except (TypeError, ValueError) as error:  # math.exp(x) wants one point at a time
-                self._pointwise = True
-                try:
-                    first = self._point_by_point(x, start)
-                except Exception:
-                    if re.search("scalar|ambiguous|ndarray", str(error)):
-                        raise
-                    raise error from None
-        self.at_start = self._checked(first, x.shape[-1])
+        self._has_worked = False
 
     def __call__(self, x: Array, theta: Array) -> Array:
         """The values, (N,) or (N, k), for parameters of shape (m,) or (m, k). NaN if undefined."""
         if theta.ndim == 2:
             values = self._at_once(x, theta) if theta.shape[1] > 3 and self._broadcasts else None
             return np.column_stack([self(x, t) for t in theta.T]) if values is None else values
+        if not self._has_worked:
+            return self._checked(self._first_call(x, theta), x.shape[-1])
         try:
-            if self._pointwise:
-                values = self._point_by_point(x, theta)
-            else:
-                values = self.function(self._copy(x), *theta)
+            values = self._call(x, theta)
         except (ArithmeticError, ValueError, AssertionError) as error:  # as math.sqrt(-1) does
             self.raised = repr(error)
             return np.full(x.shape[-1], np.nan)
         return self._checked(values, x.shape[-1])
 
-    def _copy(self, x: Array) -> Array:
-        """The function may overwrite its x. New memory for each call can double a fit's time."""
-        if x is not self.x:
-            return x.copy()
-        self._spare[...] = x
-        return self._spare
+    def _first_call(self, x: Array, start: Array) -> Any:
+        """An error at the start is the function's own, and is shown as it is."""
+        self._has_worked = True
+        try:
+            return self._call(x, start)
+        except (TypeError, ValueError) as error:  # math.exp(x) wants one point at a time
+            self._pointwise = True
+            try:
+                return self._call(x, start)
+            except Exception:
+                if re.search("scalar|ambiguous|ndarray", str(error)):
+                    raise
+                raise error from None
 
-    def _point_by_point(self, x: Array, theta: Array) -> Array:
-        return np.array([self.function(point, *theta) for point in x.T.copy()], float).reshape(
-            len(x.T)
-        )
+    def _call(self, x: Array, theta: Array) -> Any:
+        if self._pointwise:
+            values = [self.function(point, *theta) for point in x.T.copy()]
+            return np.array(values, float).reshape(len(values))
+        locked = x.view()
+        locked.setflags(write=False)
+        try:
+            return self.function(locked, *theta)
+        except Exception:  # only a function that overwrites its x need wait for a copy
+            pass
+        return self.function(x.copy(), *theta)
+
+    def beyond(self) -> str:
+        """What happens beyond the edge of the function's domain."""
+        kind = "undefined" if self.name == "model" else "negative or undefined"
+        return f"{self.name} raises {self.raised}" if self.raised else f"{self.name} is {kind}"
 
     def _checked(self, result: Any, N: int) -> Array:
         values = np.asarray(result)

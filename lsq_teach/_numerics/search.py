@@ -9,38 +9,37 @@ import numpy as np
 from . import rescue
 from .gauss_newton import End, GaussNewton
 from .inputs import Array
-from .refusals import refusal
+from .refusals import check_start, refusal
 from .stacked import lengths
 
-ON_KINK = "The minimum lies on a kink of the model, so the errors are approximate"
+ON_KINK = "The model is not smooth here (it may have a kink), so the errors are approximate"
 
 
 class Minimum:
     """By Gauss–Newton, or by scipy where that does not finish. A failure raises, and says why.
 
-    `first` is λ at the start, if known. With `curvature`, U⁻¹ is ½ ∂²χ²/∂θ², in place of the value
-    for the linearised model.
+    U is that of the linearised model. But U⁻¹ is ½ ∂²χ²/∂θ², if `smooth(θ̂)` is passed and true.
     """
 
     @np.errstate(all="ignore")  # a trial step may leave the model's domain, and is then rejected
-    def __init__(
-        self, fit: Any, y: Array, start: Array, first: Array | None = None, curvature: bool = False
-    ) -> None:
+    def __init__(self, fit: Any, y: Array, start: Array, smooth: Callable | None = None) -> None:
         self.y = y
-        self.curvature = curvature
-        self.search = search = GaussNewton(fit, y, start, first)
+        self.search = search = GaussNewton(fit, start)
         # With many points the errors are so small that a larger share of them is as many digits.
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)
         on_kink = False
         if not end.arrived or search.undetermined(end.U_root).any():
-            end, on_kink = rescue.carry_on(search, y, tolerance)
+            self.search = search = GaussNewton(fit, start)
+            check_start(search, y, start)
+            end, on_kink = rescue.carry_on(search, y, start, tolerance)
         search.derivatives.tuning = False
-        self.theta = end.theta
-        self.chi2, _, _, self.fitted = search.at(y, end.theta)
-        self.U_root = self._U_root(y, end) if end.arrived and not on_kink else end.U_root
+        self.theta, self.fitted, self.chi2, _, _ = search.at(y, end.theta)
+        on_kink = on_kink or bool(smooth and not smooth(end.theta))
+        self.curvature = smooth and end.arrived and not on_kink
+        self.U_root = self._U_root(y, end)
         if not (end.arrived and np.isfinite(self.U_root.sum() + self.chi2)):
-            raise refusal(search, y, end.theta)
+            raise ValueError(refusal(search, y, start, end.theta))
         self.notes = (ON_KINK,) * on_kink
         self.rounding = search.derivatives.rounding / max(self.chi2 / len(y), 1e-4) ** 0.5
 
@@ -48,12 +47,12 @@ class Minimum:
         """Along the columns of the root the curvature is near 1, so the step is free of units."""
         if not self.curvature:
             return end.U_root
-        least = self.search.chi2(y, end.theta)
+        least = self.search.at(y, end.theta).chi2
         h = np.minimum(np.maximum((1e3 * self.search.chi2_rounding(least)) ** 0.5, 0.003), 0.3)
 
         def curvature(direction: Array) -> Any:
-            above = self.search.chi2(y, end.theta + h * direction)
-            below = self.search.chi2(y, end.theta - h * direction)
+            above = self.search.at(y, end.theta + h * direction).chi2
+            below = self.search.at(y, end.theta - h * direction).chi2
             return ((above + below) / 2 - least) / h**2
 
         axes: list[Array] = []  # Gram–Schmidt, with the curvature as the squared length
@@ -79,7 +78,9 @@ class Minimum:
         hopeful = ~good & np.isfinite(end.chi2)
         for i in np.flatnonzero(hopeful & ~end.arrived):
             nudges = np.nan_to_num(2e-3 * np.hstack([end.U_root[..., i], -end.U_root[..., i]]))
-            hopeful[i] = np.isfinite(self.search.chi2(y[:, [i]], end.theta[:, [i]] + nudges).sum())
+            hopeful[i] = np.isfinite(
+                self.search.at(y[:, [i]], end.theta[:, [i]] + nudges).chi2
+            ).all()
         end.theta[:, ~good] = errors[:, ~good] = end.chi2[~good] = np.nan
         for i in np.flatnonzero(hopeful):
             with suppress(ValueError):
@@ -98,7 +99,7 @@ class Minimum:
             y = np.broadcast_to(y[:, None], (len(y), values.shape[1]))
         if not free:
             theta = values[np.argsort(held)]
-            return self.search.chi2(y, theta) - self.chi2, theta
+            return self.search.at(y, theta).chi2 - self.chi2, theta
         # The others start where the correlations predict, or failing that where they are.
         rows = self.U_root[held]
         errors = lengths(rows)
@@ -114,6 +115,8 @@ class Minimum:
                 rise[i], theta[:, i] = self.profile(held, values[:, i])
         elif not arrived:
             guess[free] = self.theta[free]
-            theta = rescue.least_with_held(self.search, y, [theta, guess], free)
-            rise = self.search.chi2(y, theta) - self.chi2
+            ends = [self.search.at(y, theta), self.search.at(y, guess)]
+            at = min(ends, key=lambda at: np.fmin(at.chi2, np.inf))  # NaN counts as infinite
+            theta = rescue.simplex(self.search, y, at, free) if at.chi2 < np.inf else theta
+            rise = self.search.at(y, theta).chi2 - self.chi2
         return rise, theta

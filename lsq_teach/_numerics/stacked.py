@@ -20,19 +20,3 @@ def norm(a: Array) -> Any:
 def lengths(rows: Array, axis: int = -1) -> Any:
     """The length of each row, without the overflow that squaring would risk in extreme units."""
     return np.hypot.reduce(rows, axis=axis, initial=0.0)
-
-
-def orthonormalise(columns: list[Array], directions: list[Array]) -> None:
-    """Turn the columns into those of Q, in place, by modified Gram–Schmidt.
-
-    Column j is the effect of moving θ by `directions[j]`. The directions undergo the same steps,
-    and so become the columns of R⁻¹.
-    """
-    for j, column in enumerate(columns):
-        for i in range(j):
-            overlap = dot(columns[i], column)
-            column -= overlap * columns[i]
-            directions[j] = directions[j] - overlap * directions[i]
-        factor = 1 / norm(column)
-        column *= factor
-        directions[j] = directions[j] * factor

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from iminuit import Minuit
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 from scipy.special import ndtr, xlogy
 
 import lsq_teach as lsq
@@ -134,7 +134,7 @@ def test_a_spike_on_a_sloping_background_is_never_missed(width):
         ({"pdf": lambda x, a: 2.9 - a * x}, "never negative"),
         ({"pdf": lambda x, a: 0 * x}, "not zero everywhere"),
         ({"pdf": lambda x, a: np.exp(-a * x) * (x < 2)}, r"counts\[2\].*expects nothing"),
-        ({"pdf": lambda x, a, b: b * np.exp(-a * x), "start": [1, 1]}, "cannot determine"),
+        ({"pdf": lambda x, a, b: b * np.exp(-a * x), "start": [1, 1]}, "determine b: an"),
         ({"counts": [90, 10, 0], "pdf": lambda x, a: 1 - a * x, "start": [0.1]}, "edge of where"),
         ({"counts": [90, 0, 0]}, "cannot determine rate.*no minimum"),
     ],
@@ -143,3 +143,33 @@ def test_refusals(change, message):
     arguments = {"counts": [9, 4, 2], "edges": [0, 1, 2, 3], "start": [1], "pdf": decay} | change
     with pytest.raises((ValueError, TypeError), match=message):
         lsq.fit_histogram(**arguments)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_pdf_with_a_corner_has_the_errors_of_its_fisher_information(seed):
+    n, edges = [400, 100_000][seed % 2], np.linspace(0, 10, 21)
+
+    def shares(theta):
+        p = np.diff(stats.laplace.cdf(edges, *theta))
+        return p / p.sum()
+
+    counts = np.random.default_rng(seed).multinomial(n, shares([5.1, 1.5]))
+    fit = lsq.fit_histogram(counts, edges, [5.2, 1.3], pdf=lambda x, m, b: np.exp(-abs(x - m) / b))
+    J = optimize.approx_fprime(fit.theta, shares)
+    U = np.linalg.inv(n * J.T @ (J / shares(fit.theta)[:, None]))
+    assert_allclose(fit.errors, np.sqrt(U.diagonal()), rtol=0.02)
+    assert "errors are approximate" in repr(fit)
+
+
+def test_a_poor_start_is_not_taken_for_an_amplitude():
+    edges = np.linspace(0, 10, 7)
+    counts = np.round(1e5 * np.diff(stats.laplace.cdf(edges, 5.1, 1.5)))
+    for start in (10.5, 1.5), (14, 0.7), (25, 3):
+        try:
+            fit = lsq.fit_histogram(
+                counts, edges, start, pdf=lambda x, m, b: np.exp(-abs(x - m) / b)
+            )
+        except ValueError as error:
+            assert "better start" in str(error)
+        else:
+            assert_allclose(fit.theta, [5.1, 1.5], rtol=1e-3)

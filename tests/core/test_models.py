@@ -9,6 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import integrate, interpolate, optimize, stats
 
 import lsq_teach as lsq
+from lsq_teach._numerics.search import Minimum
+from lsq_teach.nonlinear import NonlinearFit
+from lsq_teach.whitening import Errors
 
 T = np.array([2.0, 8, 20, 40, 65, 110])
 C = np.array([0.0603, 0.0512, 0.0409, 0.0293, 0.0243, 0.0169])
@@ -258,3 +261,44 @@ def test_a_negative_background_is_fitted_if_the_density_stays_positive():
 def test_text_gets_the_advice_that_fits_its_whole_column(column, message):
     with pytest.raises(TypeError, match=message):
         lsq.combine(column, sigma=1)
+
+
+@pytest.mark.parametrize("joint", [-9, 12, 40])
+@pytest.mark.parametrize(
+    ("model", "truth"),
+    [(joined, [0.3, 5, 1, 3]), (lambda x, joint, a, b: a * abs(x - joint) + b, [0.3, 2, 1])],
+)
+def test_a_joint_started_outside_the_data_is_not_told_to_lose_a_parameter(model, truth, joint):
+    y = model(X, *truth) + 0.1 * NOISE
+    try:
+        fit = lsq.fit_curve(model, X, y, [joint, *truth[1:]], sigma=0.1)
+    except ValueError as error:
+        assert "better start" in str(error)
+    else:
+        assert abs(fit.theta[0] - 0.3) < 3 * fit.errors[0]
+
+
+def test_a_model_may_overwrite_x_for_some_parameters_only():
+    def line(x, a, b):
+        if b > 1.5:
+            x *= b
+            return a + x
+        return a + b * x
+
+    fit = lsq.fit_curve(line, X, 1 + 2 * X, [0, 1], sigma=0.1)
+    assert_allclose(fit.theta, [1, 2])
+    assert_allclose(fit.x, np.linspace(-3, 3, 31))
+
+
+def test_a_new_kind_of_fit_is_refused_like_any_other():
+    class Product(NonlinearFit):
+        y_errors = Errors(np.ones(3))
+
+        def __init__(self):
+            Minimum(self, np.array([5.0, 6, 7]), np.ones(2))
+
+        def expected(self, theta):
+            return np.full(3, theta[0] * theta[1])
+
+    with pytest.raises(ValueError, match="cannot determine θ₀, θ₁"):
+        Product()
