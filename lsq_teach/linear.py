@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._numerics.design import Columns, Design
-from ._numerics.inputs import Array, Covariance, design_matrix, same_order, vector
+from ._numerics.inputs import Array, Covariance, same_order, vector
 from ._numerics.stacked import dot, lengths
 from .result import Fit
 from .whitening import read_errors
@@ -35,7 +35,6 @@ def fit_linear(
     """
     same_order(A=A, y=y, sigma=sigma, cov=cov)  # refuses pandas columns whose rows differ
     y = vector("y", y)
-    A = design_matrix(A, len(y))
     design = Columns(A, read_errors(sigma, cov, len(y)))  # A for the new origin, with its T
     return LinearFit(design, y, "Linear fit")
 
@@ -48,7 +47,8 @@ class LinearFit(Fit):
         self.y_errors = design.y_errors
         self._Q, R = np.linalg.qr(self.y_errors.whiten(design.A))
         self._R_inverse = design.invert(R)  # np.linalg.inv, or a refusal that says why
-        eta, chi2 = self._solve(y)
+        projection, chi2 = self._project(y)
+        eta = self._R_inverse @ projection
         # θ = Tη, polished if rounding has cost it any digits
         theta, self._eta, chi2 = design.last_digits(y, R, self._R_inverse, eta, chi2)
         self._U_root = design.T_matrix @ self._R_inverse
@@ -57,12 +57,12 @@ class LinearFit(Fit):
             theta=theta, U_root=self._U_root, fitted=design.A @ self._eta, chi2=chi2,
         )  # fmt: skip
 
-    def _solve(self, y: Array) -> tuple[Array, Array]:
-        """η̂ and χ²min, for one y or for each column of many."""
+    def _project(self, y: Array) -> tuple[Array, Array]:
+        """Qᵀỹ and χ²min, for one y or for each column of many."""
         white = self.y_errors.whiten(y)
         projection = self._Q.T @ white
         white -= self._Q @ projection  # what is left are the whitened residuals
-        return self._R_inverse @ projection, dot(white, white)  # a sum of squares for each column
+        return projection, dot(white, white)  # a sum of squares for each column
 
     @property
     def B(self) -> Array:
@@ -79,8 +79,8 @@ class LinearFit(Fit):
         return a @ self._eta, self.scale * lengths(a @ self._R_inverse)  # √(aᵀUa)
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
-        eta, chi2 = self._solve(y)
-        return self._design.T_matrix @ eta, lengths(self._U_root)[:, None], chi2
+        projection, chi2 = self._project(y)
+        return self._U_root @ projection, lengths(self._U_root)[:, None], chi2
 
     def profile(self, held: list[int], values: Array) -> Array:
         """χ² is exactly quadratic, so it rises by dᵀU⁻¹d, with U cut down to those held."""

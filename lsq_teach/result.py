@@ -161,5 +161,4 @@ class Fit(table.ShownAsTable, ABC):
         """What a plot of this fit should show."""
         return sketch.of_points(self, x, log)
 
-    def _table(self) -> table.Table:
-        return table.of_fit(self)
+    _table = table.of_fit

@@ -93,5 +93,4 @@ class Simulation(table.ShownAsTable):
 
         return plots.simulated(self, **options)
 
-    def _table(self) -> table.Table:
-        return table.of_simulation(self)
+    _table = table.of_simulation

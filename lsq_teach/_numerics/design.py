@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import accurate
-from .inputs import Array, enough_points
+from .inputs import Array, enough_points, finite
 from .stacked import lengths
 
 PARALLEL = 1e-13  # a column that the others imitate so closely adds nothing but rounding
@@ -57,9 +57,8 @@ class Design:
         misfit = chi2**0.5
         rounding = 4e-16 * ((size @ abs(eta)).sum() + misfit * (size @ inverse).max())
         if len(y) > MANY_POINTS:
-            at_risk = rounding > 1e-6 * (
-                misfit / len(y) ** 0.5 if self.y_errors.from_scatter else 1
-            )
+            sigma = misfit / len(y) ** 0.5 if self.y_errors.from_scatter else 1
+            at_risk = rounding > 1e-6 * sigma
         else:
             of_theta = rounding * (abs(self.T_matrix) @ inverse.sum(axis=1))
             at_risk = rounding > 1e-10 * misfit or (of_theta > 2e-13 * abs(theta)).any()
@@ -88,8 +87,15 @@ def _weighted_mean(values: Array, sigma: Array) -> Any:
 class Columns(Design):
     """The caller's own matrix, or x for the line θx. A column of ones centres the others."""
 
-    def __init__(self, given: Array, y_errors: Any) -> None:
-        A = given.reshape(len(given), -1)
+    def __init__(self, given: Any, y_errors: Any) -> None:
+        given = finite("A", given)
+        N = len(y_errors.sigma)
+        if given.ndim not in (1, 2) or len(given) != N or given.size == 0:
+            raise ValueError(
+                f"A has shape {given.shape}: it needs a row for each of the {N} points and a "
+                "column for each parameter. Build it with np.column_stack."
+            )
+        A = given.reshape(N, -1)
         enough_points(*A.shape)
         self.centre = np.zeros(A.shape[1])
         self.ones = 0  # which column that is
@@ -147,10 +153,10 @@ class Powers(Design):
 
     def rows(self, points: Array) -> Array:
         columns = np.ones((self.m, *points.T.shape))
-        for k in range(1, self.m):
-            columns[k] = (
-                columns[k - 1] * columns[1] if k > 1 else (points.T - self.centre) / self.unit
-            )
+        if self.m > 1:
+            columns[1] = (points.T - self.centre) / self.unit
+        for k in range(2, self.m):
+            columns[k] = columns[k - 1] * columns[1]
         return columns.T
 
     def exact_rows(self) -> accurate.Pair:

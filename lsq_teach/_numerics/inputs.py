@@ -13,12 +13,12 @@ Array = NDArray[np.float64]
 Covariance = ArrayLike | Mapping[str, ArrayLike] | None
 
 
-def require(good: Any, name: str, values: NDArray, remedy: str) -> None:
-    """Raise a ValueError that names the first entry of `values` that is not `good`."""
+def require(good: Any, name: str, values: NDArray, remedy: str, error: type = ValueError) -> None:
+    """Raise an error that names the first entry of `values` that is not `good`."""
     if np.count_nonzero(good) < good.size:
         index = tuple(np.argwhere(~good)[0].tolist())
         where = f"{name}{list(index)}" if index else name
-        raise ValueError(f"{where} is {values.item(index)!r}: {remedy}.")
+        raise error(f"{where} is {values.item(index)!r:.60}: {remedy}.")
 
 
 def numbers(name: str, value: Any) -> Array:
@@ -34,27 +34,18 @@ def numbers(name: str, value: Any) -> Array:
         raw = np.asarray(value)
     except ValueError:
         raise ValueError(f"{name} has rows of different lengths: make them equal.") from None
+    if raw.dtype.kind in "mM":
+        raise TypeError(f"{name} holds dates or durations: pass numbers, such as seconds elapsed.")
     if raw.dtype.kind not in "fiub":
-        _refuse_other_than_numbers(name, value, raw)
+        entries = np.asarray(value, dtype=object)
+        position, remedy = culprit(entries.ravel().tolist())
+        blameless = np.arange(entries.size).reshape(entries.shape) != position
+        require(blameless, name, entries, remedy, TypeError)
     array = raw.astype(np.float64)
     if raw.dtype.kind in "iu" and raw.size and np.abs(array).max() >= 2.0**53:
         exact = raw.astype(object) == array.astype(object)
         require(np.asarray(exact), name, raw, "too many digits for a float, so subtract an offset")
     return array
-
-
-def _refuse_other_than_numbers(name: str, value: Any, raw: NDArray) -> None:
-    if raw.dtype.kind in "mM":
-        raise TypeError(f"{name} holds dates or durations: pass numbers, such as seconds elapsed.")
-    entries = np.asarray(value, dtype=object)
-    wrong = [(i, entry) for i, entry in np.ndenumerate(entries) if not isinstance(entry, Real)]
-    if wrong:
-        position, remedy = culprit([entry for _, entry in wrong])
-        index, entry = wrong[position]
-        where = f"{name}{list(index)}" if index else name
-        raise TypeError(
-            f"{where} is {str(entry) if isinstance(entry, str) else entry!r:.60}: {remedy}."
-        )
 
 
 def finite(name: str, value: ArrayLike) -> Array:
@@ -117,28 +108,16 @@ def enough_points(points: int, parameters: int) -> None:
         )
 
 
-def design_matrix(A: ArrayLike, N: int) -> Array:
-    """A matrix with N rows, or a single column."""
-    A = finite("A", A)
-    if A.ndim not in (1, 2) or len(A) != N or A.size == 0:
-        raise ValueError(
-            f"A has shape {A.shape}: it needs a row for each of the {N} points and a column "
-            "for each parameter. Build it with np.column_stack."
-        )
-    return A
-
-
 def curve_data(x: Any, y: Any, start: Any, **errors: Any) -> tuple[Array, Array, Array]:
     """The arguments of `fit_curve`, where x may have a row for each predictor."""
     rows = {f"x[{i}]": row for i, row in enumerate(x[:20])} if isinstance(x, tuple | list) else {}
     same_order(x=x, y=y, **errors, **rows)
     x = finite("x", x)
     y = vector("y", y)
-    if x.shape[-1:] != y.shape or (x.ndim > 1 and 1 in x.shape) or x.ndim > 2:
-        if x.ndim == 2 and 1 not in x.shape:
-            raise ValueError(
-                f"x has shape {x.shape}: pass one row of {len(y)} values per predictor."
-            )
+    several = x.ndim == 2 and 1 not in x.shape
+    if several and x.shape[1] != len(y):
+        raise ValueError(f"x has shape {x.shape}: pass one row of {len(y)} values per predictor.")
+    if not several and x.shape != y.shape:
         x = vector("x", x, len(y))
     start = vector("start", start)
     enough_points(len(y), len(start))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .inputs import finite, require
+from .table import lack_of_scatter
 
 FARTHEST = 1e6  # errors from the estimate, beyond which an interval counts as open
 
@@ -14,8 +15,8 @@ def both_ends(fit: Any, j: int, delta_chi2: Any) -> tuple[float, float]:
     """The interval of parameter j."""
     level = finite("delta_chi2", delta_chi2).reshape(())
     require(level > 0, "delta_chi2", level, "pass a positive rise of χ², such as 1 or 3.84")
-    if fit.scale <= 1e-14 * abs(fit.y).max() * fit.y_errors.from_scatter:
-        raise ValueError("The data do not scatter at all, so pass their resolution as sigma.")
+    if reason := lack_of_scatter(fit):
+        raise ValueError(reason)
     return _end(fit, j, -1, float(level) ** 0.5), _end(fit, j, 1, float(level) ** 0.5)
 
 
@@ -28,9 +29,7 @@ def _end(fit: Any, j: int, side: int, goal: float) -> float:
     undefined = False  # whether that is why `outside` is outside
     almost_zero = -0.999 * side * fit.theta[j] / fit.errors[j]
     for _ in range(100):
-        if (
-            inside < almost_zero < distance
-        ):  # a lifetime or a width may have a pole at 0: look first
+        if inside < almost_zero < distance:  # a lifetime or a width may have a pole at 0
             distance = almost_zero
         value = float(fit.theta[j] + side * distance * fit.errors[j])
         rise = float(fit.profile([j], np.array([value])))

@@ -27,14 +27,14 @@ class Model:
         self.labels = self.names or default_names(len(start))
         self.raised = ""  # the last error that was taken for the edge of its domain
         self._pointwise = False
-        self._has_worked = False
+        self._called = False
 
     def __call__(self, x: Array, theta: Array) -> Array:
         """The values, (N,) or (N, k), for parameters of shape (m,) or (m, k). NaN if undefined."""
         if theta.ndim == 2:
             values = self._at_once(x, theta) if theta.shape[1] > 3 and self._broadcasts else None
             return np.column_stack([self(x, t) for t in theta.T]) if values is None else values
-        if not self._has_worked:
+        if not self._called:
             return self._checked(self._first_call(x, theta), x.shape[-1])
         try:
             values = self._call(x, theta)
@@ -45,7 +45,7 @@ class Model:
 
     def _first_call(self, x: Array, start: Array) -> Any:
         """An error at the start is the function's own, and is shown as it is."""
-        self._has_worked = True
+        self._called = True
         try:
             return self._call(x, start)
         except (TypeError, ValueError) as error:  # math.exp(x) wants one point at a time
@@ -81,9 +81,7 @@ class Model:
         if values.shape == (N,):
             return values.astype(float)
         if values.shape not in ((), (N, 1), (1, N)):
-            raise ValueError(
-                f"{self.name} gave shape {values.shape}: return {N} values, one per x."
-            )
+            raise ValueError(f"{self.name} gave shape {values.shape}: return {N}, one for each x.")
         return np.full(N, values.ravel(), dtype=float)
 
     def _at_once(self, x: Array, theta: Array) -> Array | None:
@@ -115,9 +113,7 @@ class Model:
         """
         predictors = self.x.shape[:-1]
         if new.shape[: len(predictors)] != predictors:
-            raise ValueError(
-                f"x has shape {new.shape}: pass {len(self.x)} rows, one per predictor."
-            )
+            raise ValueError(f"x has shape {new.shape}: pass {len(self.x)} rows, as in the fit.")
         at_data = self(self.x, theta)
         tolerance = 0.01 * sigma / len(sigma) ** 0.5 + 1e-12 * abs(at_data)
         self.raised = ""
@@ -127,9 +123,7 @@ class Model:
                 if np.all(abs(values[data] - at_data) <= tolerance):
                     return values[wanted].reshape(new.shape[len(predictors) :])
         if self.raised and "shape" not in self.raised:
-            raise ValueError(
-                f"{self.name} works at the data, but at this x it raises {self.raised}."
-            )
+            raise ValueError(f"{self.name} works at the data, but at this x raises {self.raised}.")
         raise ValueError(
             f"{self.name} uses the whole of x (as a sum, a mean, a convolution or x[0] does), so "
             "it would be another model at this x. Call predict() and band() with no x, for the "

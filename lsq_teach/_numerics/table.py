@@ -3,9 +3,9 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable
 from html import escape
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -75,37 +75,52 @@ def _latex(text: str) -> str:
     return re.sub(r"(\b[\d.]+|\d\))e\+?(-?)0?(\d+)\b", r"\1$\\times 10^{\2\3}$", text)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """A title, rows of equal length whose first is the header, and lines of text below."""
 
     title: str
     rows: list[list[str]]
     notes: list[str]
 
-    def text(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.rows)]
-        rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows]
-        return "\n".join([self.title, *rows, *self.notes])
 
-    def html(self) -> str:
+class ShownAsTable:
+    """Makes `print` and Jupyter show an object's table."""
+
+    _table: ClassVar[Callable[[Any], Table]]
+
+    def __repr__(self) -> str:
+        title, rows, notes = self._table()
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([title, *lines, *notes])
+
+    def _repr_html_(self) -> str:
         """No colours are set, so the table follows the theme of the page."""
+        title, rows, notes = self._table()
         header, *body = (
             "".join(f'<{tag} style="text-align:right">{escape(cell)}</{tag}>' for cell in row)
-            for row, tag in zip(self.rows, ["th"] + ["td"] * len(self.rows))
+            for row, tag in zip(rows, ["th"] + ["td"] * len(rows))
         )
         return (
-            f'<div><b>{escape(self.title)}</b><table style="margin:0.3em 0;font-size:1em">'
+            f'<div><b>{escape(title)}</b><table style="margin:0.3em 0;font-size:1em">'
             f"<thead><tr>{header}</tr></thead><tbody><tr>{'</tr><tr>'.join(body)}</tr></tbody>"
-            f"</table>{'<br>'.join(map(escape, self.notes))}</div>"
+            f"</table>{'<br>'.join(map(escape, notes))}</div>"
         )
 
-    def latex(self) -> str:
-        header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in self.rows)
-        width = len(self.rows[0])
-        notes = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(note)}}} \\" for note in self.notes]
+    def to_latex(self) -> str:
+        """The table as a LaTeX tabular, which needs no package."""
+        _, rows, notes = self._table()
+        header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+        width = len(rows[0])
+        notes = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(note)}}} \\" for note in notes]
         begin = rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}"
         return "\n".join([begin, header, r"\hline", *body, r"\hline", *notes, r"\end{tabular}"])
+
+
+def lack_of_scatter(fit: Any) -> str:
+    """What to say if σ was estimated from data that lie exactly on the model, or else nothing."""
+    exact = fit.y_errors.from_scatter and fit.scale <= 1e-14 * abs(fit.y).max()
+    return "The data do not scatter at all, so pass their resolution as sigma." if exact else ""
 
 
 def of_fit(fit: Any) -> Table:
@@ -120,13 +135,11 @@ def of_fit(fit: Any) -> Table:
     if fit.y_errors.from_scatter:
         note = f"σ = {fit.scale:.3g} from the scatter, ndf = {fit.ndf}, "
         note += "no P-value: σ was chosen to make χ² = ndf"
-        if fit.scale <= 1e-14 * abs(fit.y).max():
-            note += ". The data do not scatter at all, so pass their resolution as sigma"
     elif fit.ndf == 0:
         note += "no P-value: the model can match any data"
     else:
         note += f"P = {probability(fit.p_value)}".replace("= <", "<")
-    return Table(fit.title, rows, [note, *fit.notes])
+    return Table(fit.title, rows, list(filter(None, [note, lack_of_scatter(fit), *fit.notes])))
 
 
 def of_simulation(runs: Any) -> Table:
@@ -142,24 +155,6 @@ def of_simulation(runs: Any) -> Table:
             rows.append([name, mean, f"{spread:.3g}", f"{errors.mean():.3g}"])
         notes.append(f"mean χ² = {runs.chi2[good].mean():.2f}, ndf = {runs.fit.ndf}")
     if count < len(good):
-        notes.append(
-            f"{len(good) - count} of {len(good)} fits failed or are undefined: they hold NaN"
-        )
+        failed = len(good) - count
+        notes.append(f"{failed} of {len(good)} fits failed or are undefined: they hold NaN")
     return Table(f"{len(good)} simulated experiments", rows, notes)
-
-
-class ShownAsTable:
-    """Makes `print` and Jupyter show an object's table."""
-
-    def _table(self) -> Table:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
-
-    def to_latex(self) -> str:
-        """The table as a LaTeX tabular, which needs no package."""
-        return self._table().latex()
