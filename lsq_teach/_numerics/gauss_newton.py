@@ -108,6 +108,8 @@ class GaussNewton:
                 if not np.count_nonzero(stuck):
                     break
                 fraction = fraction * np.where(stuck, 0.5 * (halved < halvings), 1)
+            if far and stuck:  # the rough J may be to blame, so try an accurate one
+                previous, stuck = 0.0, np.False_
         return ends
 
     def chi2_rounding(self, chi2: Any) -> Any:

@@ -358,6 +358,17 @@ def test_independent_errors_make_no_square_matrix(fit):
     assert peak < 100 * x.nbytes
 
 
+def test_a_large_curve_fit_holds_little_more_than_its_data_and_derivatives():
+    x = np.linspace(1, 5, 100_000)
+    y = np.random.default_rng(0).normal(20 * np.exp(-x / 2), 0.3)
+    tracemalloc.start()
+    lsq.fit_curve(lambda x, a, k: a * np.exp(-k * x), x, y, [15, 0.4], sigma=0.3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # x, y, σ, λ, the residuals, two columns of J, and at most four for work in progress
+    assert peak < 11.5 * x.nbytes
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

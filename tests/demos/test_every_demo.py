@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from lsq_teach import demos
+from lsq_teach._numerics import special
 from lsq_teach.demos import page
 from lsq_teach.demos.controls import Slider
 
@@ -83,6 +84,20 @@ for demo in json.load(sys.stdin):
         frame = answer(json.dumps({"press": label}))
     print(frame)
 """
+
+
+@pytest.mark.parametrize("name", ["binned_fits", "nonlinear_contour", "peak_on_background"])
+def test_no_setting_needs_the_search_that_a_page_lacks(name, monkeypatch):
+    monkeypatch.setattr(special, "least_squares", lambda *_, **__: pytest.fail(f"{values}"))
+    demo, rng = getattr(demos, name)().player.demo, np.random.default_rng(0)
+    for seed in range(500):
+        values = {"seed": seed}
+        for control in demo.controls:
+            if isinstance(control, Slider):
+                values[control.label] = control.allowed(rng.uniform(*ends(control)))
+            else:
+                values[control.label] = control.options[rng.integers(len(control.options))]
+        assert demo.update(values).readouts
 
 
 def test_a_page_gets_the_same_frames_with_no_matplotlib_and_no_widgets():
