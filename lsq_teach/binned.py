@@ -62,13 +62,13 @@ def fit_histogram(
     if free_norm and density is not None:
         raise TypeError("A density sets its own total: omit free_norm.")
     bins = integrate(edges, start, pdf=pdf, cdf=cdf, density=density)
-    return HistogramFit(counts, bins, start, method, bool(free_norm))
+    return HistogramFit(counts, start, bins, method, bool(free_norm))
 
 
 class HistogramFit(NonlinearFit):
     """A `Fit` that also has `edges`, `method` and `free_norm`. Its predictions are for the bins."""
 
-    def __init__(self, counts: Array, bins: Bins, start: Array, method: str, free_norm: bool):
+    def __init__(self, counts: Array, start: Array, bins: Bins, method: str, free_norm: bool):
         self.bins = bins  # integrates f over each bin
         self.model = bins.model
         self.edges = bins.edges
@@ -76,7 +76,7 @@ class HistogramFit(NonlinearFit):
         self.free_norm = free_norm
         self.n = counts.sum()
         self.fixed_total = bins.shape_only and not free_norm
-        start = np.append(start, self.n) if free_norm else start
+        start = np.append(start[: bins.m], self.n) if free_norm else start
         found = counting.minimise(self, counts, start)
         sigma = np.sqrt(counts if method == "mls" else found.fitted)
         names = [*self.model.labels, "ν"] if free_norm else self.model.labels
@@ -111,11 +111,7 @@ class HistogramFit(NonlinearFit):
         return drawing.counts(mean, None, noise or "poisson")
 
     def refit(self, y: Array, start: Array) -> tuple[Array, Array, Array]:
-        def alone(counts: Array, start: Array) -> HistogramFit:
-            return HistogramFit(
-                counts, self.bins, start[: self.bins.m], self.method, self.free_norm
-            )
-
+        alone = partial(HistogramFit, bins=self.bins, method=self.method, free_norm=self.free_norm)
         return self.minimum.refit(y, start, alone, self.bins.accurate)
 
     def profile(self, held: list[int], values: Array) -> Array:

@@ -104,9 +104,8 @@ class Panels(Bins):
     def suited_to(self, theta: Array, n: float, thorough: bool) -> "Panels":
         """The judge is a very fine rule, of 65 536 points or more if `thorough`."""
         share = (self.edges[1:] - self.edges[:-1]) / (self.edges[-1] - self.edges[0])
-        finest = np.maximum(
-            np.ceil(share * (2**14 if thorough else 2**9)).astype(int), 4 * self.panels
-        )
+        in_all = 2**14 if thorough else 2**9
+        finest = np.maximum(np.ceil(share * in_all).astype(int), 4 * self.panels)
         probe = Panels(self.model, self.edges, finest)
         exact = probe(theta)
         if not 0 < exact.sum() < np.inf:
@@ -147,13 +146,10 @@ class Panels(Bins):
         likely = np.append(np.arange(np.ceil(low * per_unit), high * per_unit) / per_unit, theta)
         gap = (high - low) / 2**16
         likely = likely[(low + gap < likely) & (likely < high - gap)]
-        peak = self.model(likely, theta) / 10 - 1e-300
-        for side in -gap, gap:
-            standing_out = peak > self.model(likely + side, theta)
-            if not standing_out.any():
-                return
-            likely, peak = likely[standing_out], peak[standing_out]
-        raise self._too_narrow(int(np.searchsorted(self.edges, likely[0])) - 1, theta)
+        beside = np.maximum(self.model(likely - gap, theta), self.model(likely + gap, theta))
+        spikes = likely[self.model(likely, theta) > 10 * beside + 1e-299]
+        if spikes.size:
+            raise self._too_narrow(int(np.searchsorted(self.edges, spikes[0])) - 1, theta)
 
     def _too_narrow(self, i: int, theta: Array) -> ValueError:
         name, x = self.model.name, self.model.x

@@ -32,6 +32,10 @@ class GaussNewton:
         expected = self.fit.expected(theta)
         return Point(theta, expected, *self.fit.compare(y, expected))
 
+    def around(self, y: Array, theta: Array, moves: Any) -> list:
+        """χ² at θ plus and minus each of the `moves`."""
+        return [self.at(y, there).chi2 for move in moves for there in (theta + move, theta - move)]
+
     def linearise(self, at: Point, free: Sequence[int] = (), rough: bool = False) -> tuple:
         """The columns of Q and of R⁻¹, where QR is the whitened J, by modified Gram–Schmidt.
 
@@ -101,13 +105,14 @@ class GaussNewton:
 
             previous = gain
             fraction: Any = 1.0
-            for halved in range(halvings + 2):  # the last pass leaves those that are stuck unmoved
+            for _ in range(halvings + 1):  # until χ² falls by a tenth of what was promised
                 at = self.at(y, theta + fraction * step)
-                if halved <= halvings:
-                    stuck = ~(at.chi2 <= chi2 + slack - 0.1 * fraction * gain)
+                stuck = ~(at.chi2 <= chi2 + slack - 0.1 * fraction * gain)
                 if not np.count_nonzero(stuck):
                     break
-                fraction = fraction * np.where(stuck, 0.5 * (halved < halvings), 1)
+                fraction = fraction * np.where(stuck, 0.5, 1)
+            else:
+                at = self.at(y, np.where(stuck, theta, at.theta))
             if far and stuck:  # the rough J may be to blame, so try an accurate one
                 previous, stuck = 0.0, np.False_
         return ends

@@ -66,8 +66,7 @@ def refusal(search: GaussNewton, y: Array, start: Array, theta: Array) -> str:
     good = at.chi2 < 2 * len(y) + 10 and fit.known_errors  # it describes the data
     at_start, idle = undetermined(fit, y, start)
     nudges = np.diag(np.fmax(1e-3 * search.one_error(at), 1e-5 * abs(start - theta)))
-    outside = np.isnan([search.at(y, theta + nudge).chi2 for nudge in [*nudges, *-nudges]])
-    if outside.any() and (good or not idle):
+    if np.isnan(search.around(y, theta, nudges)).any() and (good or not idle):
         strayed = " If these values are absurd, begin nearer." * (len(theta) > 1 and not good)
         return (
             f"χ² keeps falling up to the edge of where the model is defined, at {place}. Beyond "

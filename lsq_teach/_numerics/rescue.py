@@ -28,9 +28,9 @@ def carry_on(search: GaussNewton, y: Array, start: Array, tolerance: float) -> t
     search.derivatives.tuning = False
     _, _, U_root = search.solve(at)
     variance = at.chi2 / len(y)
-    moves = variance**0.5 * np.hstack([U_root, -U_root])
+    moves = variance**0.5 * U_root.T
     nearest, near, far = (
-        (search.at(y[:, None], at.theta[:, None] + h * moves).chi2 - at.chi2) / h**2 / variance
+        (search.around(y, at.theta, h * moves) - at.chi2) / h**2 / variance
         for h in (0.001, 0.01, 0.3)
     )
     # At a smooth minimum these are all 1. They grow as 1/h beside a kink, and as 1/h² at a jump.

@@ -51,8 +51,7 @@ class Minimum:
         h = np.minimum(np.maximum((1e3 * self.search.chi2_rounding(least)) ** 0.5, 0.003), 0.3)
 
         def curvature(direction: Array) -> Any:
-            above = self.search.at(y, end.theta + h * direction).chi2
-            below = self.search.at(y, end.theta - h * direction).chi2
+            above, below = self.search.around(y, end.theta, [h * direction])
             return ((above + below) / 2 - least) / h**2
 
         axes: list[Array] = []  # Gram–Schmidt, with the curvature as the squared length
@@ -73,21 +72,19 @@ class Minimum:
         end = self.search.run(y, start[:, None], 1e-3, 10)
         U_root = self._U_root(y, end)
         errors = np.sqrt(np.einsum("ijk,ijk->ik", U_root, U_root))
-        good = end.arrived & np.isfinite(errors).all(axis=0) & accurate(end.theta, y)
+        failed = ~(end.arrived & np.isfinite(errors).all(axis=0) & accurate(end.theta, y))
         # There is no hope for MLS with an empty bin, nor for a search pressed against an edge.
-        hopeful = ~good & np.isfinite(end.chi2)
-        for i in np.flatnonzero(hopeful & ~end.arrived):
-            nudges = np.nan_to_num(2e-3 * np.hstack([end.U_root[..., i], -end.U_root[..., i]]))
-            hopeful[i] = np.isfinite(
-                self.search.at(y[:, [i]], end.theta[:, [i]] + nudges).chi2
-            ).all()
-        end.theta[:, ~good] = errors[:, ~good] = end.chi2[~good] = np.nan
-        for i in np.flatnonzero(hopeful):
-            with suppress(ValueError):
-                single = alone(y[:, i], start)
-                end.theta[:, i] = single.theta
-                errors[:, i] = lengths(single.U_root)
-                end.chi2[i] = single.chi2
+        for i in np.flatnonzero(failed & np.isfinite(end.chi2)):
+            nudges = np.nan_to_num(2e-3 * end.U_root[..., i].T)
+            nearby = self.search.around(y[:, i], end.theta[:, i], nudges)
+            if end.arrived[i] or np.isfinite(nearby).all():
+                with suppress(ValueError):
+                    single = alone(y[:, i], start)
+                    end.theta[:, i] = single.theta
+                    errors[:, i] = lengths(single.U_root)
+                    end.chi2[i] = single.chi2
+                    failed[i] = False
+        end.theta[:, failed] = errors[:, failed] = end.chi2[failed] = np.nan
         return end.theta, errors, end.chi2
 
     @np.errstate(all="ignore")
