@@ -70,8 +70,6 @@ class Derivatives:
         """Judge step j, and improve it: a small one is lost in rounding, and a large one bends."""
         curved = bend / change
         factor = (self.rounding / change / curved**2) ** (1 / 3)  # where the two would be equal
-        if curved < 1e-5:  # straight enough
-            factor = max(factor, 1)
         factor = min(factor, max(1e-3 * self.size, 1e5 * self.rounding) / change)
         if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
             factor = 1e3
@@ -80,6 +78,20 @@ class Derivatives:
         self.steps[j] *= factor
         self.precision[j] = precision = self.rounding / change + curved**2
         return bool(precision < 1e-7 or 0.2 < factor < 5)
+
+    def undetermined(self, U_root: Array) -> Any:
+        """Which errors are so inflated by correlations that they are only noise."""
+        inflation = self.slopes * lengths(U_root)
+        return ~(inflation * self.precision.max() < 1e-2)
+
+    def one_error(self, at: Point) -> Array:
+        """About one error of each parameter, with the others held."""
+        error = (at.chi2 / len(at.expected)) ** 0.5 / self.slopes
+        guess = 0.01 * (abs(at.theta) + (at.theta == 0))
+        return np.where(np.isfinite(error) & (error > 0), error, guess)
+
+    def chi2_rounding(self, chi2: Any) -> Any:
+        return 10 * self.rounding * (chi2**0.5 + self.rounding)
 
 
 def _spread(f: Function, theta: Array, U_root: Array, h: float) -> Any:

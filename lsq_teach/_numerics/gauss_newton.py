@@ -7,7 +7,7 @@ import numpy as np
 
 from .derivatives import Derivatives, Point
 from .inputs import Array
-from .stacked import dot, lengths, norm
+from .stacked import dot, norm
 
 TURNS = 50
 
@@ -85,11 +85,12 @@ class GaussNewton:
             far = y.ndim == 1 and previous > 1e12 * enough  # so a rough J will do
             step, gain, U_root = self.solve(at, free, rough=far or tolerance > 0.01)
 
-            # The steps shrink by a steady factor, which tells how much is left after this one.
             enough += self.derivatives.rounding**2
-            slack = self.chi2_rounding(chi2)
-            arrived = (gain <= enough) | ((gain <= 400 * enough) & (gain**2 <= enough * previous))
-            arrived = (arrived | (gain <= slack) & (gain >= previous) & (turn > 0)) & (not far)
+            slack = self.derivatives.chi2_rounding(chi2)
+            # The steps shrink by a steady factor, which tells how much is left after this one.
+            last_step = (gain <= 400 * enough) & (gain**2 <= enough * previous)
+            only_rounding = (gain <= slack) & (gain >= previous) & (turn > 0)
+            arrived = ((gain <= enough) | last_step | only_rounding) & (not far)
             done = arrived | stuck | np.logical_not(gain < np.inf) | (turn == TURNS - 1)
             if np.count_nonzero(done):  # put those experiments away, and go on with the rest
                 last = np.where(arrived, theta + step, theta)
@@ -116,17 +117,3 @@ class GaussNewton:
             if far and stuck:  # the rough J may be to blame, so try an accurate one
                 previous, stuck = 0.0, np.False_
         return ends
-
-    def chi2_rounding(self, chi2: Any) -> Any:
-        return 10 * self.derivatives.rounding * (chi2**0.5 + self.derivatives.rounding)
-
-    def undetermined(self, U_root: Array) -> Any:
-        """Which errors are so inflated by correlations that they are only noise."""
-        inflation = self.derivatives.slopes * lengths(U_root)
-        return ~(inflation * self.derivatives.precision.max() < 1e-2)
-
-    def one_error(self, at: Point) -> Array:
-        """About one error of each parameter, with the others held."""
-        error = (at.chi2 / len(at.expected)) ** 0.5 / self.derivatives.slopes
-        guess = 0.01 * (abs(at.theta) + (at.theta == 0))
-        return np.where(np.isfinite(error) & (error > 0), error, guess)

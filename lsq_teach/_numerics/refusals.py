@@ -16,7 +16,7 @@ def undetermined(fit: Any, y: Array, theta: Array) -> tuple[Any, bool]:
     search.solve(at)  # the first pass finds the slopes, which set the rounding
     _, _, U_root = search.solve(at)
     idle = ~(search.derivatives.precision < 1e-2)
-    return (idle, True) if idle.any() else (search.undetermined(U_root), False)
+    return (idle, True) if idle.any() else (search.derivatives.undetermined(U_root), False)
 
 
 def _names(fit: Any, which: Any) -> list[str]:
@@ -65,7 +65,7 @@ def refusal(search: GaussNewton, y: Array, start: Array, theta: Array) -> str:
     place = ", ".join(map("{} = {:.4g}".format, _names(fit, theta == theta), theta))
     good = at.chi2 < 2 * len(y) + 10 and fit.known_errors  # it describes the data
     at_start, idle = undetermined(fit, y, start)
-    nudges = np.diag(np.fmax(1e-3 * search.one_error(at), 1e-5 * abs(start - theta)))
+    nudges = np.diag(np.fmax(1e-3 * search.derivatives.one_error(at), 1e-5 * abs(start - theta)))
     if np.isnan(search.around(y, theta, nudges)).any() and (good or not idle):
         strayed = " If these values are absurd, begin nearer." * (len(theta) > 1 and not good)
         return (

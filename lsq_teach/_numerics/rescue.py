@@ -19,12 +19,12 @@ def carry_on(search: GaussNewton, y: Array, start: Array, tolerance: float) -> t
         at = search.at(y, end.theta)
         _, gain, U_root = search.solve(at)
         if end.arrived or gain <= 1e-6 * at.chi2 / len(y):
-            return end._replace(arrived=not search.undetermined(U_root).any()), False
+            return end._replace(arrived=not search.derivatives.undetermined(U_root).any()), False
         if attempt == 0:
             theta = simplex(search, y, at, list(range(len(theta))))
 
     # At a kink the slopes on its two sides differ. Take their mean, across a tenth of an error.
-    search.derivatives.steps = (0.1 * search.one_error(at)).tolist()
+    search.derivatives.steps = (0.1 * search.derivatives.one_error(at)).tolist()
     search.derivatives.tuning = False
     _, _, U_root = search.solve(at)
     variance = at.chi2 / len(y)
@@ -63,7 +63,7 @@ def _trust_region(search: GaussNewton, y: Array, start: Array) -> Array:
 
 def simplex(search: GaussNewton, y: Array, at: Point, free: list[int]) -> Array:
     """Nelder and Mead's search, which can follow a kink or an edge. It restarts until it stays."""
-    moves = np.diag(search.one_error(at))[free]
+    moves = np.diag(search.derivatives.one_error(at))[free]
     corners = np.eye(len(free) + 1, len(free), -1)
     options = {"initial_simplex": corners, "xatol": 1e-4, "fatol": 1e-8, "adaptive": len(free) > 2}
 

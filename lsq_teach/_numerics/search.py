@@ -29,7 +29,7 @@ class Minimum:
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)
         on_kink = False
-        if not end.arrived or search.undetermined(end.U_root).any():
+        if not end.arrived or search.derivatives.undetermined(end.U_root).any():
             self.search = search = GaussNewton(fit, start)
             check_start(search, y, start)
             end, on_kink = rescue.carry_on(search, y, start, tolerance)
@@ -48,7 +48,7 @@ class Minimum:
         if not self.curvature:
             return end.U_root
         least = self.search.at(y, end.theta).chi2
-        h = np.minimum(np.maximum((1e3 * self.search.chi2_rounding(least)) ** 0.5, 0.003), 0.3)
+        h = np.clip((1e3 * self.search.derivatives.chi2_rounding(least)) ** 0.5, 0.003, 0.3)
 
         def curvature(direction: Array) -> Any:
             above, below = self.search.around(y, end.theta, [h * direction])
