@@ -153,9 +153,10 @@ class Fit(table.ShownAsTable, ABC):
         """A function draw(rng, k) that makes k new data sets y = λ + Lz, as columns."""
         if truth is None:
             truth = self.fitted if theta is self.theta else self.expected(theta)
-        if sigma is None and cov is None:
-            return drawing.measurements(truth, self.y_errors, self.scale, noise)
-        return drawing.measurements(truth, read_errors(sigma, cov, len(truth)), None, noise)
+        errors = Errors(self.sigma, self.y_errors.L)  # after "scatter", σ is the estimated one
+        if sigma is not None or cov is not None:
+            errors = read_errors(sigma, cov, len(truth))
+        return drawing.measurements(truth, errors, noise)
 
     def sketch(self, x: Any, log: bool) -> sketch.Sketch:
         """What a plot of this fit should show."""

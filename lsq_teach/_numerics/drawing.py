@@ -23,10 +23,10 @@ NOISE: dict[str, Noise] = {  # each has mean 0 and variance 1
 }
 
 
-def measurements(mean: Array, errors: Any, scale: Any, noise: Any) -> Draw:
-    """y = λ + Lz. `scale` is the fit's own estimate of σ, or None if the errors are new."""
+def measurements(mean: Array, errors: Any, noise: Any) -> Draw:
+    """y = λ + Lz."""
     mean = finite("λ(theta)", mean)
-    if errors.from_scatter and scale is None:
+    if errors.from_scatter:
         raise ValueError('sigma is "scatter": pass the true errors as numbers, or omit sigma.')
     if not callable(noise) and noise not in (None, *NOISE):
         raise ValueError(f"noise is {noise!r}: pass a function, or one of {list(NOISE)}.")
@@ -39,7 +39,7 @@ def measurements(mean: Array, errors: Any, scale: Any, noise: Any) -> Draw:
                 raise ValueError(f"noise gave shape {z.shape}: return the shape that it is passed.")
         else:
             z = NOISE[noise or "gaussian"](rng, shape)
-        y = errors.colour(z.T * scale if errors.from_scatter else z.T)
+        y = errors.colour(z.T)
         y += mean[:, None]
         return y
 
@@ -70,13 +70,12 @@ def within_limits(n: Any, m: int, N: int) -> int:
 def batches(n: int, errors: Any) -> Iterator[slice]:
     """Cut n experiments into batches, and show the progress once that has taken 3 s."""
     size = max(BATCH // len(errors.sigma), 1 if errors.L is None else 256)
-    report_at = time.monotonic() + 3
-    reported = False
+    start = shown = time.monotonic()
     for first in range(0, n, size):
         done = min(first + size, n)
         yield slice(first, done)
-        if time.monotonic() > report_at or (reported and done == n):
+        now = time.monotonic()
+        if now > start + 3 and (now > shown + 0.5 or done == n):
             ending = "\n" if done == n else ""
             print(f"\rSimulated {done:,} of {n:,}", end=ending, file=sys.stderr, flush=True)
-            report_at = time.monotonic() + 0.5
-            reported = True
+            shown = now
