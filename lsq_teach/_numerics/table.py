@@ -58,13 +58,11 @@ def _latex_letter(letter: str) -> str:
     if letter in _LATEX:
         return _LATEX[letter]
     plain = unicodedata.normalize("NFKC", letter)
-    for kind, command in ("<sub>", "subscript"), ("<super>", "superscript"):
-        if unicodedata.decomposition(letter).startswith(kind):
-            return f"\\text{command}{{{_latex(plain)}}}"
-    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(plain[0], ""))
-    if greek and (greek[1] == "SMALL" or plain in "ΓΔΘΛΞΠΣΥΦΨΩ"):
-        name = greek[2].replace("LAMDA", "LAMBDA")
-        return f"$\\{name.lower() if greek[1] == 'SMALL' else name.title()}$"
+    if script := re.match("<(sub|super)>", unicodedata.decomposition(letter)):
+        return rf"\text{script[1]}script{{{_latex(plain)}}}"
+    if plain in set("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"):  # LaTeX has commands for these
+        name = unicodedata.name(plain).split()[-1].replace("LAMDA", "LAMBDA")
+        return rf"$\{name.lower() if plain.islower() else name.title()}$"
     return letter
 
 
