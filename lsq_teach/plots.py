@@ -16,8 +16,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ._numerics.curves import chi2_density, ellipse
 from ._numerics.inputs import Array, finite, parameter_index
+from ._numerics.sketch import chi2_density, ellipse
 from ._numerics.special import chdtri
 from .result import Fit
 from .simulation import Simulation

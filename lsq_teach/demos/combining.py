@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import Fit, combine, fit_linear
-from .._numerics.curves import ellipse
 from .._numerics.inputs import Array
+from .._numerics.sketch import ellipse
 from .._numerics.table import rounded
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, TRUTH
 from .controls import Slider

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import combine, datasets, fit_linear, fit_polynomial, simulate
-from .._numerics.curves import chi2_density
 from .._numerics.inputs import Array
+from .._numerics.sketch import chi2_density
 from .._numerics.special import chdtr, chdtri
 from .._numerics.table import probability, rounded
 from ..simulation import NOISE

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import fit_linear, fit_polynomial
-from .._numerics.curves import ellipse
 from .._numerics.inputs import Array
+from .._numerics.sketch import ellipse
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, SIMULATED, TRUTH
 from .controls import Slider
 from .demo import Axes, Demo, Frame, Values

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import Fit, datasets, fit_curve, fit_polynomial, simulate
-from .._numerics.curves import ellipse
 from .._numerics.inputs import Array
+from .._numerics.sketch import ellipse
 from .._numerics.special import chdtr
 from .._numerics.table import rounded, subscript
 from ..style import DATA, FIT, GUIDE, MARK, RIVAL, SIMULATED, TRUTH
