@@ -24,7 +24,7 @@ def integrate(edges: Array, start: Array, **functions: Any) -> "Bins":
     if name == "cdf":
         return Bins(Model(name, f, edges, start), edges)
     require(np.isfinite(edges), "edges", edges, f"an infinite edge needs cdf= and not {name}=")
-    model = Model(name, f, (edges[1:] + edges[:-1]) / 2, start)
+    model = Model(name, f, np.linspace(edges[0], edges[-1], 20)[1:-2], start)
     return Panels(model, edges, np.ones(len(edges) - 1, dtype=int))
 
 
@@ -55,7 +55,7 @@ class Bins:
     def accurate(self, theta: Array, counts: Array) -> Any:
         """For each column of θ, whether finer bins would change nothing."""
         n = counts.sum(axis=0)
-        return self.finer is self or ~_differ(self(theta), self.finer(theta), n).any(axis=0)
+        return self.finer is self or ~self._differ(self(theta), self.finer(theta), n).any(axis=0)
 
     def smooth(self, theta: Array) -> bool:
         """Whether the integrals have second derivatives that can be measured."""
@@ -65,6 +65,12 @@ class Bins:
     def finer(self) -> "Bins":
         """The same bins, with more accurate integrals."""
         return self
+
+    def _differ(self, rough: Array, exact: Array, n: Any) -> np.ndarray:
+        if self.shape_only and self.model.uses_whole_x:  # as f / f.sum() does: ignore that factor
+            rough = rough * (exact.sum(axis=0) / rough.sum(axis=0))
+        scale = n / exact.sum(axis=0)
+        return ~(scale * abs(rough - exact) <= TOLERANCE * np.sqrt(scale * exact + 1e-6))
 
 
 class Panels(Bins):
@@ -94,7 +100,8 @@ class Panels(Bins):
         if theta.ndim == 2 and theta.shape[1] > (size := max(4 * CACHE // len(self.width), 1)):
             return np.hstack([self(theta[:, i : i + size]) for i in range(0, theta.shape[1], size)])
         if self.x is None:
-            parts = [slice(i, i + CACHE // 8) for i in range(0, len(self.width), CACHE // 8)]
+            size = len(self.width) if self.model.uses_whole_x else CACHE // 8
+            parts = [slice(i, i + size) for i in range(0, len(self.width), size)]
             areas = np.concatenate([self._means(self._nodes(part), theta) for part in parts])
         else:
             areas = self._means(self.x, theta)
@@ -110,15 +117,17 @@ class Panels(Bins):
         exact = probe(theta)
         if not 0 < exact.sum() < np.inf:
             raise probe._not_positive(theta[: self.m], at_minimum=thorough)
+        if not self.shape_only and self.model.uses_whole_x:
+            raise self._cannot_integrate(0)
         if thorough:
             self._look_for_spikes(theta[: self.m])
         rule = self
-        while (rough := _differ(rule(theta), exact, n)).any():
+        while (rough := self._differ(rule(theta), exact, n)).any():
             hopeless = rough & (rule.panels * 2 >= finest)
             if hopeless.any() and not thorough:
                 return rule.suited_to(theta, n, thorough=True)
             if hopeless.any():
-                raise self._too_narrow(int(hopeless.argmax()), theta[: self.m])
+                raise self._cannot_integrate(int(hopeless.argmax()))
             rule = Panels(self.model, self.edges, rule.panels * (1 + rough))
         return rule
 
@@ -149,11 +158,11 @@ class Panels(Bins):
         beside = np.maximum(self.model(likely - gap, theta), self.model(likely + gap, theta))
         spikes = likely[self.model(likely, theta) > 10 * beside + 1e-299]
         if spikes.size:
-            raise self._too_narrow(int(np.searchsorted(self.edges, spikes[0])) - 1, theta)
+            raise self._cannot_integrate(int(np.searchsorted(self.edges, spikes[0])) - 1)
 
-    def _too_narrow(self, i: int, theta: Array) -> ValueError:
-        name, x = self.model.name, self.model.x
-        if not np.allclose(self.model(x[1:], theta), self.model(x, theta)[1:], 1e-6, 0):
+    def _cannot_integrate(self, i: int) -> ValueError:
+        name = self.model.name
+        if self.model.uses_whole_x:
             return ValueError(
                 f"{name} uses the whole of x (as a sum, a convolution or x[0] does), so it cannot "
                 "be integrated. Rewrite it so that each value needs only its own x."
@@ -175,8 +184,3 @@ class Panels(Bins):
             f"{self.model.name} is {f[i]:.3g} at x = {x[i]:.6g} for θ = {theta}: it must be "
             f"finite, never negative, and not zero everywhere.{raised} {remedy}"
         )
-
-
-def _differ(rough: Array, exact: Array, n: Any) -> np.ndarray:
-    scale = n / exact.sum(axis=0)
-    return ~(scale * abs(rough - exact) <= TOLERANCE * np.sqrt(scale * exact + 1e-6))

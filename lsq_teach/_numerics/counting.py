@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, enough_points, numbers, require, vector
-from .refusals import other_starts, undetermined
+from .refusals import never_determined, undetermined
 from .search import Minimum
 
 
@@ -86,13 +86,14 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
 
 
 def _amplitudes(fit: Any, counts: Array, start: Array) -> list[str]:
-    """The parameters that the normalisation alone leaves undetermined, from whatever start."""
-    unnormalised = SimpleNamespace(expected=fit.bins, compare=fit.compare)
-    if undetermined(unnormalised, counts, start[: fit.bins.m])[0].any():
+    """The parameters of a shape that do only what a factor in front of it would do."""
+    scaled = SimpleNamespace(
+        expected=lambda theta: theta[-1] * fit.bins(theta), compare=fit.compare, model=fit.model
+    )
+    start = np.append(start[: fit.bins.m], fit.n / fit.bins(start).sum())
+    if not (fit.bins.shape_only and never_determined(scaled, counts, start)[-1]):
         return []
-    if not all(undetermined(fit, counts, t)[0].any() for t in other_starts(start, len(counts))):
-        return []
-    return list(compress(fit.model.labels, undetermined(fit, counts, start)[0]))
+    return list(compress(fit.model.labels, undetermined(scaled, counts, start)[0]))
 
 
 @np.errstate(all="ignore")

@@ -70,9 +70,11 @@ class Derivatives:
         """Judge step j, and improve it: a small one is lost in rounding, and a large one bends."""
         curved = bend / change
         factor = (self.rounding / change / curved**2) ** (1 / 3)  # where the two would be equal
+        if curved < 1e-5:  # straight enough
+            factor = max(factor, 1)
         factor = min(factor, max(1e-3 * self.size, 1e5 * self.rounding) / change)
         if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
-            factor = 1e3
+            factor = 1e3 if self.steps[j] < 1e80 else 1  # stop well short of overflow
         elif not factor > 1e-2:  # also if the step left the domain, or leapt a peak
             factor = 1e-2
         self.steps[j] *= factor
@@ -82,7 +84,7 @@ class Derivatives:
     def undetermined(self, U_root: Array) -> Any:
         """Which errors are so inflated by correlations that they are only noise."""
         inflation = self.slopes * lengths(U_root)
-        return ~(inflation * self.precision.max() < 1e-2)
+        return ~((inflation > 0) & (inflation * self.precision.max() < 1e-2))
 
     def one_error(self, at: Point) -> Array:
         """About one error of each parameter, with the others held."""

@@ -105,6 +105,12 @@ class Model:
         trial = self.start[:, None] * [1.001, 1, 0.998] + np.outer(self.start == 0, [1, 0, 2]) / 1e3
         return not self._pointwise and self._at_once(self.x, trial) is not None
 
+    @cached_property
+    def uses_whole_x(self) -> bool:
+        """Whether its values change when its x is passed in two parts."""
+        parts = [self(x, self.start) for x in np.array_split(self.x, 2, axis=-1)]
+        return not np.allclose(np.concatenate(parts), self(self.x, self.start), 1e-6, 0, True)
+
     def elsewhere(self, new: Array, sigma: Array, theta: Array) -> Array:
         """The model at new x, with the meaning that it has at the data.
 

@@ -24,25 +24,17 @@ def _names(fit: Any, which: Any) -> list[str]:
     return [name for name, chosen in zip(names, which) if chosen]
 
 
-def other_starts(start: Array, N: int) -> Array:
-    """Two starts next to this one, and then some that are very different."""
-    decades = [0.1, 0.1] + [1, 1, 2, 2, 3, 3, 4, 6] * (4 if N < 10_000 else 1)
-    exponents = np.random.default_rng(0).uniform(-1, 1, (len(decades), len(start))).T * decades
-    return (start + (start == 0)) * 10**exponents.T
-
-
-def check_start(search: GaussNewton, y: Array, start: Array) -> None:
-    """Refuse at once if no search could succeed. A fault of the model stays at any other start."""
-    fit = search.fit
-    at = search.at(y, start)
-    finite = np.isfinite(at.expected)
-    require(finite, "model(x, *start)", at.expected, "choose a start where it is finite")
-    if not np.isfinite(at.chi2):
-        raise ValueError("χ² overflows at the start. Try a better start.")
+def never_determined(fit: Any, y: Array, start: Array) -> Any:
+    """Which parameters are undetermined here, at two starts nearby, and at very different ones."""
+    decades = np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]]
+    exponents = decades * np.random.default_rng(0).uniform(-1, 1, (len(decades), len(start)))
+    others = list((start + (start == 0)) * 10**exponents)
+    if fit.model:  # a parameter may be a place, such as a joint, that works only among the data
+        others += list(np.where(np.eye(len(start)), np.median(fit.model.x), start))
     which, idle = undetermined(fit, y, start)
-    for i, theta in enumerate(other_starts(start, len(y))):
+    for i, theta in enumerate(others):
         if not which.any():
-            return
+            break
         if idle:  # it may be flat only here, unless even NaN in its place never shows
             spoilt = np.where(np.eye(len(theta)), np.nan, theta)
             if np.isfinite(fit.expected(theta)).all():
@@ -50,11 +42,20 @@ def check_start(search: GaussNewton, y: Array, start: Array) -> None:
         else:  # where the model is flat nothing can be learnt, unless that is next to the start
             there, flat = undetermined(fit, y, theta)
             which &= i > 1 if flat else there
-    if which.any():
+    return which
+
+
+def check_start(search: GaussNewton, y: Array, start: Array) -> None:
+    """Refuse at once if no search could succeed."""
+    at = search.at(y, start)
+    finite = np.isfinite(at.expected)
+    require(finite, "model(x, *start)", at.expected, "choose a start where it is finite")
+    if not np.isfinite(at.chi2):
+        raise ValueError("χ² overflows at the start. Try a better start.")
+    if names := ", ".join(_names(search.fit, never_determined(search.fit, y, start))):
         raise ValueError(
-            f"The data cannot determine {', '.join(_names(fit, which))}. Each parameter must "
-            "change the model smoothly, and in a way of its own (as a and b in a*b*x do not): "
-            "remove one."
+            f"The data cannot determine {names}. Each parameter must change the model smoothly, "
+            "and in a way of its own (as a and b in a*b*x do not): remove one."
         )
 
 
@@ -62,6 +63,12 @@ def refusal(search: GaussNewton, y: Array, start: Array, theta: Array) -> str:
     """What to say of a search that ended at θ, which is not a minimum with errors."""
     fit = search.fit
     at = search.at(y, theta)
+    tiny, small = (abs(fit.expected(theta * (1 + h)) - at.expected) for h in (1e-6, 1e-2))
+    if np.mean(tiny == 0) > 0.6 and np.mean(small > 1e-9 * abs(y).max()) > 0.5:
+        return (
+            "The model changes in steps, as one that is rounded or read from a table does, so it "
+            "has no slope. Keep all of its digits, or interpolate the table."
+        )
     place = ", ".join(map("{} = {:.4g}".format, _names(fit, theta == theta), theta))
     good = at.chi2 < 2 * len(y) + 10 and fit.known_errors  # it describes the data
     at_start, idle = undetermined(fit, y, start)

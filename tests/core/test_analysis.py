@@ -109,6 +109,14 @@ def test_an_interval_follows_another_parameter_to_its_edge():
     assert_allclose(fit.interval("a"), [0, 1.1 + np.sqrt(0.49)], atol=2e-3)
 
 
+def test_an_interval_follows_a_strongly_correlated_parameter():
+    counts, middles = np.array([20, 25, 22, 31, 28, 35]), np.arange(0.5, 6)
+    years = np.arange(2000, 2007)
+    fit = lsq.fit_histogram(counts, years, [-5000, 2.51], density=lambda x, a, b: a + b * x)
+    minos = minuit(lambda a, b: STATISTICS["ml"](counts, a + b * middles), [20, 2]).merrors[1]
+    assert_allclose(fit.interval("b") - fit.theta[1], [minos.lower, minos.upper], rtol=1e-2)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [(("slope",), "no parameter 'slope'.*θ₀"), ((2,), "no parameter 2"), ((0, 0), "positive")],

@@ -122,6 +122,14 @@ def test_thirteen_digits_where_the_normal_equations_give_none(offset, degree, no
     assert_allclose(fit.theta, exact_fit(offset + t, y, degree), rtol=1e-13)
 
 
+@pytest.mark.parametrize("degree", [1, 3, 5])
+def test_thirteen_digits_of_a_faint_trend_in_noise(degree):
+    x, noise = np.random.default_rng(degree).uniform(-1, 1, (2, 30))
+    y = noise - (1 - 1e-6) * np.polyval(np.polyfit(x, noise, degree), x)
+    fit = lsq.fit_polynomial(x, y, degree, sigma=1)
+    assert_allclose(fit.theta, exact_fit(x, y, degree), rtol=1e-13)
+
+
 @lines
 def test_a_point_with_a_tiny_error_pins_the_line(fit):
     result = fit(X, Y, sigma=changed(SIGMA, 1e-7))

@@ -135,6 +135,7 @@ def test_a_spike_on_a_sloping_background_is_never_missed(width):
         ({"pdf": lambda x, a: 0 * x}, "not zero everywhere"),
         ({"pdf": lambda x, a: np.exp(-a * x) * (x < 2)}, r"counts\[2\].*expects nothing"),
         ({"pdf": lambda x, a, b: b * np.exp(-a * x), "start": [1, 1]}, "determine b: an"),
+        ({"pdf": lambda x, a, b: a * b * np.exp(-x), "start": [1, 2]}, "a, b: an amplitude"),
         ({"counts": [90, 10, 0], "pdf": lambda x, a: 1 - a * x, "start": [0.1]}, "edge of where"),
         ({"counts": [90, 0, 0]}, "cannot determine rate.*no minimum"),
     ],
@@ -164,7 +165,7 @@ def test_a_pdf_with_a_corner_has_the_errors_of_its_fisher_information(seed):
 def test_a_poor_start_is_not_taken_for_an_amplitude():
     edges = np.linspace(0, 10, 7)
     counts = np.round(1e5 * np.diff(stats.laplace.cdf(edges, 5.1, 1.5)))
-    for start in (10.5, 1.5), (14, 0.7), (25, 3):
+    for start in (10.5, 1.5), (14, 0.7), (25, 3), (-3, 1), (-40, 9):
         try:
             fit = lsq.fit_histogram(
                 counts, edges, start, pdf=lambda x, m, b: np.exp(-abs(x - m) / b)

@@ -78,12 +78,31 @@ def test_a_model_of_the_whole_of_x_is_known_only_at_the_data(model):
     assert_allclose(np.interp(X, x, line), at_data, atol=0.01 * sigma)
 
 
-def test_a_pdf_of_the_whole_of_x_is_refused_as_that():
+@pytest.mark.parametrize("counts", [[80, 40, 20, 10], [8, 4, 2, 1]])
+def test_a_pdf_of_the_whole_of_x_is_refused_as_that(counts):
     def density(t, a, k):
         return a * np.exp(-k * (t - t[0]))
 
     with pytest.raises(ValueError, match="whole of x"):
-        lsq.fit_histogram([80, 40, 20, 10], range(5), [80, 1], density=density)
+        lsq.fit_histogram(counts, range(5), [counts[0], 1], density=density)
+
+
+@pytest.mark.parametrize("norm", [np.sum, np.max, np.mean, lambda f: f[0]])
+def test_a_pdf_may_use_the_whole_of_x_for_an_overall_factor(norm):
+    def pdf(t, k):
+        return np.exp(-k * t) / norm(np.exp(-k * t))
+
+    fit = lsq.fit_histogram([80, 40, 20, 10], range(5), [1], pdf=pdf)
+    variance = np.cov(range(4), fweights=[8, 4, 2, 1], ddof=0)  # of the number of the bin
+    assert_allclose([*fit.theta, *fit.errors], [np.log(2), (150 * variance) ** -0.5], rtol=1e-5)
+    runs = lsq.simulate(fit, 200, seed=1)
+    assert_allclose(runs.theta.std(), fit.errors, rtol=0.15)
+
+
+def test_a_rounded_model_is_refused_as_that():
+    y = 5 * np.exp(-X / 2) + 0.3 * NOISE
+    with pytest.raises(ValueError, match="changes in steps"):
+        lsq.fit_curve(lambda x, a, t: np.round(a * np.exp(-x / t), 3), X, y, [4, 2.2], sigma=0.3)
 
 
 @pytest.mark.parametrize("outside", [np.nan, 1e10])
@@ -276,6 +295,20 @@ def test_a_joint_started_outside_the_data_is_not_told_to_lose_a_parameter(model,
         assert "better start" in str(error)
     else:
         assert abs(fit.theta[0] - 0.3) < 3 * fit.errors[0]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_slope_that_does_nothing_at_the_start_gets_its_true_error(seed):
+    rng = np.random.default_rng(seed)
+    y = joined(X, 0.3, 5, 1, 3) + 0.02 * NOISE
+    start = [rng.uniform(4, 60), *10 ** rng.normal(size=3)]
+    try:
+        fit = lsq.fit_curve(joined, X, y, start, sigma=0.02)
+    except ValueError as error:
+        assert "better start" in str(error)
+    else:
+        J = optimize.approx_fprime(fit.theta, lambda theta: joined(X, *theta) / 0.02)
+        assert_allclose(fit.errors, np.sqrt(np.diag(np.linalg.inv(J.T @ J))), rtol=0.1)
 
 
 def test_a_model_may_overwrite_x_for_some_parameters_only():
