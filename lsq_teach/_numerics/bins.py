@@ -24,8 +24,8 @@ def integrate(edges: Array, start: Array, **functions: Any) -> "Bins":
     if name == "cdf":
         return Bins(Model(name, f, edges, start), edges)
     require(np.isfinite(edges), "edges", edges, f"an infinite edge needs cdf= and not {name}=")
-    model = Model(name, f, np.linspace(edges[0], edges[-1], 20)[1:-2], start)
-    return Panels(model, edges, np.ones(len(edges) - 1, dtype=int))
+    sample = np.linspace(edges[0], edges[-1], 20)[1:-2]  # lopsided, so that its halves differ
+    return Panels(Model(name, f, sample, start), edges, np.ones(len(edges) - 1, dtype=int))
 
 
 class Bins:

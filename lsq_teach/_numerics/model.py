@@ -108,8 +108,11 @@ class Model:
     @cached_property
     def uses_whole_x(self) -> bool:
         """Whether its values change when its x is passed in two parts."""
-        parts = [self(x, self.start) for x in np.array_split(self.x, 2, axis=-1)]
-        return not np.allclose(np.concatenate(parts), self(self.x, self.start), 1e-6, 0, True)
+        try:
+            parts = np.concatenate([self(x, self.start) for x in np.array_split(self.x, 2, -1)])
+            return not np.allclose(parts, self(self.x, self.start), 1e-6, 0, equal_nan=True)
+        except (ValueError, IndexError):  # it needs more points than that
+            return True
 
     def elsewhere(self, new: Array, sigma: Array, theta: Array) -> Array:
         """The model at new x, with the meaning that it has at the data.

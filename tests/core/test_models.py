@@ -87,6 +87,14 @@ def test_a_pdf_of_the_whole_of_x_is_refused_as_that(counts):
         lsq.fit_histogram(counts, range(5), [counts[0], 1], density=density)
 
 
+def test_a_convolved_pdf_is_refused_as_that():
+    def pdf(x, mean):
+        return np.convolve(bell(x, mean) + 0.1, np.ones(21), "same")
+
+    with pytest.raises(ValueError, match="whole of x"):
+        lsq.fit_histogram(np.round(100 * bell(X[1:], 0) + 10), X, [0.1], pdf=pdf)
+
+
 @pytest.mark.parametrize("norm", [np.sum, np.max, np.mean, lambda f: f[0]])
 def test_a_pdf_may_use_the_whole_of_x_for_an_overall_factor(norm):
     def pdf(t, k):
