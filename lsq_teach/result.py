@@ -152,7 +152,7 @@ class Fit(table.ShownAsTable, ABC):
     def experiment(self, theta: Array, truth: Any, sigma: Any, cov: Any, noise: Any) -> Any:
         """A function draw(rng, k) that makes k new data sets y = λ + Lz, as columns."""
         if truth is None:
-            truth = self.fitted if theta is self.theta else self.expected(theta)
+            truth = self.fitted if theta is self.theta else finite("λ(theta)", self.expected(theta))
         errors = Errors(self.sigma, self.y_errors.L)  # after "scatter", σ is the estimated one
         if sigma is not None or cov is not None:
             errors = read_errors(sigma, cov, len(truth))

@@ -25,7 +25,6 @@ NOISE: dict[str, Noise] = {  # each has mean 0 and variance 1
 
 def measurements(mean: Array, errors: Any, noise: Any) -> Draw:
     """y = λ + Lz."""
-    mean = finite("λ(theta)", mean)
     if errors.from_scatter:
         raise ValueError('sigma is "scatter": pass the true errors as numbers, or omit sigma.')
     if not callable(noise) and noise not in (None, *NOISE):
