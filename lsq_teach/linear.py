@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._numerics.design import Columns, Design
-from ._numerics.inputs import Array, Covariance, same_order, vector
+from ._numerics.inputs import Array, Covariance, design_matrix, same_order, vector
 from ._numerics.stacked import dot, lengths
 from .result import Fit
 from .whitening import read_errors
@@ -35,6 +35,7 @@ def fit_linear(
     """
     same_order(A=A, y=y, sigma=sigma, cov=cov)  # refuses pandas columns whose rows differ
     y = vector("y", y)
+    A = design_matrix(A, len(y))
     design = Columns(A, read_errors(sigma, cov, len(y)))  # A for the new origin, with its T
     return LinearFit(design, y, "Linear fit")
 

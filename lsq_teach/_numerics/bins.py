@@ -54,8 +54,7 @@ class Bins:
 
     def accurate(self, theta: Array, counts: Array) -> Any:
         """For each column of θ, whether finer bins would change nothing."""
-        n = counts.sum(axis=0)
-        return self.finer is self or ~self._differ(self(theta), self.finer(theta), n).any(axis=0)
+        return np.True_
 
     def smooth(self, theta: Array) -> bool:
         """Whether the integrals have second derivatives that can be measured."""
@@ -65,12 +64,6 @@ class Bins:
     def finer(self) -> "Bins":
         """The same bins, with more accurate integrals."""
         return self
-
-    def _differ(self, rough: Array, exact: Array, n: Any) -> np.ndarray:
-        if self.shape_only and self.model.uses_whole_x:  # as f / f.sum() does: ignore that factor
-            rough = rough * (exact.sum(axis=0) / rough.sum(axis=0))
-        scale = n / exact.sum(axis=0)
-        return ~(scale * abs(rough - exact) <= TOLERANCE * np.sqrt(scale * exact + 1e-6))
 
 
 class Panels(Bins):
@@ -118,7 +111,7 @@ class Panels(Bins):
         if not 0 < exact.sum() < np.inf:
             raise probe._not_positive(theta[: self.m], at_minimum=thorough)
         if not self.shape_only and self.model.uses_whole_x:
-            raise self._cannot_integrate(0)
+            raise self._whole_of_x()
         if thorough:
             self._look_for_spikes(theta[: self.m])
         rule = self
@@ -127,9 +120,12 @@ class Panels(Bins):
             if hopeless.any() and not thorough:
                 return rule.suited_to(theta, n, thorough=True)
             if hopeless.any():
-                raise self._cannot_integrate(int(hopeless.argmax()))
+                raise self._too_narrow(int(hopeless.argmax()))
             rule = Panels(self.model, self.edges, rule.panels * (1 + rough))
         return rule
+
+    def accurate(self, theta: Array, counts: Array) -> Any:
+        return ~self._differ(self(theta), self.finer(theta), counts.sum(axis=0)).any(axis=0)
 
     def smooth(self, theta: Array) -> bool:
         """Not if f has a corner at a parameter, as exp(−|x − m|) has: it kinks at every node."""
@@ -148,6 +144,12 @@ class Panels(Bins):
     def finer(self) -> "Bins":
         return Panels(self.model, self.edges, 2 * self.panels)
 
+    def _differ(self, rough: Array, exact: Array, n: Any) -> np.ndarray:
+        if self.shape_only and self.model.uses_whole_x:  # as f / f.sum() does: ignore that factor
+            rough = rough * (exact.sum(axis=0) / rough.sum(axis=0))
+        scale = n / exact.sum(axis=0)
+        return ~(scale * abs(rough - exact) <= TOLERANCE * np.sqrt(scale * exact + 1e-6))
+
     def _look_for_spikes(self, theta: Array) -> None:
         """A spike can hide from any grid, but people put them at parameters and round numbers."""
         low, high = self.edges[[0, -1]]
@@ -155,21 +157,26 @@ class Panels(Bins):
         likely = np.append(np.arange(np.ceil(low * per_unit), high * per_unit) / per_unit, theta)
         gap = (high - low) / 2**16
         likely = likely[(low + gap < likely) & (likely < high - gap)]
-        beside = np.maximum(self.model(likely - gap, theta), self.model(likely + gap, theta))
-        spikes = likely[self.model(likely, theta) > 10 * beside + 1e-299]
-        if spikes.size:
-            raise self._cannot_integrate(int(np.searchsorted(self.edges, spikes[0])) - 1)
+        peak = self.model(likely, theta) / 10 - 1e-300
+        for side in -gap, gap:
+            standing_out = peak > self.model(likely + side, theta)
+            if not standing_out.any():
+                return
+            likely, peak = likely[standing_out], peak[standing_out]
+        raise self._too_narrow(int(np.searchsorted(self.edges, likely[0])) - 1)
 
-    def _cannot_integrate(self, i: int) -> ValueError:
-        name = self.model.name
+    def _too_narrow(self, i: int) -> ValueError:
         if self.model.uses_whole_x:
-            return ValueError(
-                f"{name} uses the whole of x (as a sum, a convolution or x[0] does), so it cannot "
-                "be integrated. Rewrite it so that each value needs only its own x."
-            )
+            return self._whole_of_x()
         return ValueError(
-            f"{name} has a spike or a jump in bin {i} too narrow to integrate: pass cdf=, or put "
-            "an edge at the jump."
+            f"{self.model.name} has a spike or a jump in bin {i} too narrow to integrate: pass "
+            "cdf=, or put an edge at the jump."
+        )
+
+    def _whole_of_x(self) -> ValueError:
+        return ValueError(
+            f"{self.model.name} uses the whole of x (as a sum, a convolution or x[0] does), so it "
+            "cannot be integrated. Rewrite it so that each value needs only its own x."
         )
 
     def _not_positive(self, theta: Array, at_minimum: bool) -> ValueError:

@@ -87,11 +87,13 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
 
 def _amplitudes(fit: Any, counts: Array, start: Array) -> list[str]:
     """The parameters of a shape that do only what a factor in front of it would do."""
+    if not fit.bins.shape_only:
+        return []
     scaled = SimpleNamespace(
         expected=lambda theta: theta[-1] * fit.bins(theta), compare=fit.compare, model=fit.model
     )
     start = np.append(start[: fit.bins.m], fit.n / fit.bins(start).sum())
-    if not (fit.bins.shape_only and never_determined(scaled, counts, start)[-1]):
+    if not never_determined(scaled, counts, start)[-1]:
         return []
     return list(compress(fit.model.labels, undetermined(scaled, counts, start)[0]))
 

@@ -32,7 +32,8 @@ class Derivatives:
         self.slopes = np.zeros(len(start))  # the length of each whitened column of J
         self.precision = np.zeros(len(start))  # relative to that length
         self.noise: float | None = None  # of the model's own arithmetic, relative to λ
-        self.rounding = self.size = 0.0  # of the whitened model, and of the numbers involved
+        self.size = 0.0  # of the whitened numbers involved
+        self.rounding = 0.0  # of the whitened model
 
     def gauge(self, at: Point) -> None:
         """Note the rounding here. Over a tiny range, a third difference holds nothing else."""

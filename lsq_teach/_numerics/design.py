@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import accurate
-from .inputs import Array, enough_points, finite
+from .inputs import Array, enough_points
 from .stacked import lengths
 
 PARALLEL = 1e-13  # a column that the others imitate so closely adds nothing but rounding
@@ -87,15 +87,8 @@ def _weighted_mean(values: Array, sigma: Array) -> Any:
 class Columns(Design):
     """The caller's own matrix, or x for the line θx. A column of ones centres the others."""
 
-    def __init__(self, given: Any, y_errors: Any) -> None:
-        given = finite("A", given)
-        N = len(y_errors.sigma)
-        if given.ndim not in (1, 2) or len(given) != N or given.size == 0:
-            raise ValueError(
-                f"A has shape {given.shape}: it needs a row for each of the {N} points and a "
-                "column for each parameter. Build it with np.column_stack."
-            )
-        A = given.reshape(N, -1)
+    def __init__(self, given: Array, y_errors: Any) -> None:
+        A = given.reshape(len(given), -1)
         enough_points(*A.shape)
         self.centre = np.zeros(A.shape[1])
         self.ones = 0  # which column that is

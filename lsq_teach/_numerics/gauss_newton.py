@@ -115,5 +115,6 @@ class GaussNewton:
             else:
                 at = self.at(y, np.where(stuck, theta, at.theta))
             if far and stuck:  # the rough J may be to blame, so try an accurate one
-                previous, stuck = 0.0, np.False_
+                previous = 0.0
+                stuck = np.False_
         return ends

@@ -13,12 +13,12 @@ Array = NDArray[np.float64]
 Covariance = ArrayLike | Mapping[str, ArrayLike] | None
 
 
-def require(good: Any, name: str, values: NDArray, remedy: str, error: type = ValueError) -> None:
-    """Raise an error that names the first entry of `values` that is not `good`."""
+def require(good: Any, name: str, values: NDArray, remedy: str) -> None:
+    """Raise a ValueError that names the first entry of `values` that is not `good`."""
     if np.count_nonzero(good) < good.size:
         index = tuple(np.argwhere(~good)[0].tolist())
         where = f"{name}{list(index)}" if index else name
-        raise error(f"{where} is {values.item(index)!r:.60}: {remedy}.")
+        raise ValueError(f"{where} is {values.item(index)!r}: {remedy}.")
 
 
 def numbers(name: str, value: Any) -> Array:
@@ -34,18 +34,27 @@ def numbers(name: str, value: Any) -> Array:
         raw = np.asarray(value)
     except ValueError:
         raise ValueError(f"{name} has rows of different lengths: make them equal.") from None
-    if raw.dtype.kind in "mM":
-        raise TypeError(f"{name} holds dates or durations: pass numbers, such as seconds elapsed.")
     if raw.dtype.kind not in "fiub":
-        entries = np.asarray(value, dtype=object)
-        position, remedy = culprit(entries.ravel().tolist())
-        blameless = np.arange(entries.size).reshape(entries.shape) != position
-        require(blameless, name, entries, remedy, TypeError)
+        _refuse_other_than_numbers(name, value, raw)
     array = raw.astype(np.float64)
     if raw.dtype.kind in "iu" and raw.size and np.abs(array).max() >= 2.0**53:
         exact = raw.astype(object) == array.astype(object)
         require(np.asarray(exact), name, raw, "too many digits for a float, so subtract an offset")
     return array
+
+
+def _refuse_other_than_numbers(name: str, value: Any, raw: NDArray) -> None:
+    if raw.dtype.kind in "mM":
+        raise TypeError(f"{name} holds dates or durations: pass numbers, such as seconds elapsed.")
+    entries = np.asarray(value, dtype=object)
+    wrong = [(i, entry) for i, entry in np.ndenumerate(entries) if not isinstance(entry, Real)]
+    if wrong:
+        position, remedy = culprit([entry for _, entry in wrong])
+        index, entry = wrong[position]
+        where = f"{name}{list(index)}" if index else name
+        raise TypeError(
+            f"{where} is {str(entry) if isinstance(entry, str) else entry!r:.60}: {remedy}."
+        )
 
 
 def finite(name: str, value: ArrayLike) -> Array:
@@ -106,6 +115,17 @@ def enough_points(points: int, parameters: int) -> None:
             f"The data cannot determine {parameters} parameters from {points} independent "
             "values: use fewer parameters (a lower degree) or more data."
         )
+
+
+def design_matrix(A: ArrayLike, N: int) -> Array:
+    """A matrix with N rows, or a single column."""
+    A = finite("A", A)
+    if A.ndim not in (1, 2) or len(A) != N or A.size == 0:
+        raise ValueError(
+            f"A has shape {A.shape}: it needs a row for each of the {N} points and a column "
+            "for each parameter. Build it with np.column_stack."
+        )
+    return A
 
 
 def curve_data(x: Any, y: Any, start: Any, **errors: Any) -> tuple[Array, Array, Array]:

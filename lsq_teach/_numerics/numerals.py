@@ -1,7 +1,6 @@
 """Which cell spoilt a column of numbers, and how the rest should be read."""
 
 import re
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,20 +17,19 @@ def _reading(text: str, point: str, gap: str) -> float | None:
 
 
 def culprit(entries: list[Any]) -> tuple[int, str]:
-    """The position of the entry to blame, or −1 if all are numbers, and the remedy."""
-    texts = {i: entry for i, entry in enumerate(entries) if not isinstance(entry, Real)}
-    for i, entry in texts.items():
+    """The position of the entry to blame among these, none of which is a number, and the remedy."""
+    for i, entry in enumerate(entries):
         if not isinstance(entry, str):
             return i, "pass real numbers, in a list or an array"
         if not _NUMERAL.fullmatch(entry):  # one such cell turns its whole column into text
             return i, "correct it, or leave it out"
-    marked = [i for i, entry in texts.items() if re.search(r"\S[^\de+-]\d|,", entry)][:1000]
+    marked = [i for i, entry in enumerate(entries) if re.search(r"\S[^\de+-]\d|,", entry)][:1000]
     values = {style: [_reading(entries[i], *style) for i in marked] for style in _STYLES}
     best = min(values.values(), key=lambda read: read.count(None))
     if None in best:
         return marked[best.index(None)], "it is not written like the other numbers, so correct it"
     if None not in values[".", ""]:
-        return min(texts, default=-1), "convert text to numbers"
+        return 0, "convert text to numbers"
     first = values[".", ""].index(None)
     readings: dict[Any, str] = {}
     for (point, gap), read in values.items():

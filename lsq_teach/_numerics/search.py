@@ -75,15 +75,17 @@ class Minimum:
         failed = ~(end.arrived & np.isfinite(errors).all(axis=0) & accurate(end.theta, y))
         # There is no hope for MLS with an empty bin, nor for a search pressed against an edge.
         for i in np.flatnonzero(failed & np.isfinite(end.chi2)):
-            nudges = np.nan_to_num(2e-3 * end.U_root[..., i].T)
-            nearby = self.search.around(y[:, i], end.theta[:, i], nudges)
-            if end.arrived[i] or np.isfinite(nearby).all():
-                with suppress(ValueError):
-                    single = alone(y[:, i], start)
-                    end.theta[:, i] = single.theta
-                    errors[:, i] = lengths(single.U_root)
-                    end.chi2[i] = single.chi2
-                    failed[i] = False
+            if not end.arrived[i]:
+                nudges = np.nan_to_num(2e-3 * end.U_root[..., i].T)
+                nearby = self.search.around(y[:, i], end.theta[:, i], nudges)
+                if not np.isfinite(nearby).all():
+                    continue
+            with suppress(ValueError):
+                single = alone(y[:, i], start)
+                end.theta[:, i] = single.theta
+                errors[:, i] = lengths(single.U_root)
+                end.chi2[i] = single.chi2
+                failed[i] = False
         end.theta[:, failed] = errors[:, failed] = end.chi2[failed] = np.nan
         return end.theta, errors, end.chi2
 
