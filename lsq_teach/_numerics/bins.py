@@ -11,6 +11,7 @@ from .model import Model
 # Gauss–Legendre: four points on [0, 1] that integrate polynomials up to degree 7 exactly.
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
+_PLACING = np.array([np.ones(4), _NODES])  # x = left + width × node, as one product
 TOLERANCE = 1e-4  # of a bin's Poisson error
 CACHE = 2**15  # values computed at a time, which keeps them in the processor's cache
 
@@ -24,12 +25,14 @@ def integrate(edges: Array, start: Array, **functions: Any) -> "Bins":
     if name == "cdf":
         return Bins(Model(name, f, edges, start), edges)
     require(np.isfinite(edges), "edges", edges, f"an infinite edge needs cdf= and not {name}=")
-    sample = np.linspace(edges[0], edges[-1], 20)[1:-2]  # lopsided, so that its halves differ
-    return Panels(Model(name, f, sample, start), edges, np.ones(len(edges) - 1, dtype=int))
+    sample = np.linspace(edges[0], edges[-1], 400)[1:-9]  # lopsided, so that its halves differ
+    return Panels(Model(name, f, sample, start), edges, 1)
 
 
 class Bins:
     """Integrals as the rise of a cdf across each bin, which is exact for any parameters."""
+
+    noise: float | None = None  # relative to the integrals, if they ripple as θ changes
 
     def __init__(self, model: Model, edges: Array) -> None:
         self.model = model
@@ -56,10 +59,6 @@ class Bins:
         """For each column of θ, whether finer bins would change nothing."""
         return np.True_
 
-    def smooth(self, theta: Array) -> bool:
-        """Whether the integrals have second derivatives that can be measured."""
-        return True
-
     @cached_property
     def finer(self) -> "Bins":
         """The same bins, with more accurate integrals."""
@@ -67,24 +66,28 @@ class Bins:
 
 
 class Panels(Bins):
-    """Numerical integrals, with each bin cut into as many panels as it needs."""
+    """Numerical integrals. Each bin is cut into `panels`, or into its share of those `in_all`."""
 
-    def __init__(self, model: Model, edges: Array, panels: np.ndarray) -> None:
+    def __init__(self, model: Model, edges: Array, panels: Any, in_all: int = 0) -> None:
         super().__init__(model, edges)
-        self.panels = panels
+        span = edges[1:] - edges[:-1]
+        share = np.ceil(span * (in_all / (edges[-1] - edges[0])))
+        self.panels = panels = np.maximum(share.astype(int), panels)
         self.first = panels.cumsum() - panels
-        width = (edges[1:] - edges[:-1]) / panels
+        width = span / panels
         self.width = width.repeat(panels)
         self.left = (edges[:-1] - width * self.first).repeat(panels)
         self.left += self.width * np.arange(len(self.width))
         self.x = self._nodes(slice(None)) if len(self.width) <= CACHE // 4 else None
 
     def _nodes(self, part: slice) -> Array:
-        return (self.left[part] + self.width[part] * _NODES[:, None]).ravel()
+        """In rising order, which a function that calls np.trapezoid relies on."""
+        return np.array([self.left[part], self.width[part]]).T.dot(_PLACING).ravel()
 
     def _means(self, x: Array, theta: Array) -> Array:
         f = self.model(x, theta[: self.m])
-        means = _WEIGHTS.dot(f.reshape(4, -1)).reshape(-1, *theta.shape[1:])
+        by_panel = f.reshape(-1, 4, *theta.shape[1:])
+        means = by_panel.dot(_WEIGHTS) if theta.ndim == 1 else _WEIGHTS @ by_panel
         if not f.min() >= 0:
             means *= np.where(f.min(axis=0) >= 0, 1, np.nan)
         return means
@@ -103,10 +106,7 @@ class Panels(Bins):
 
     def suited_to(self, theta: Array, n: float, thorough: bool) -> "Panels":
         """The judge is a very fine rule, of 65 536 points or more if `thorough`."""
-        share = (self.edges[1:] - self.edges[:-1]) / (self.edges[-1] - self.edges[0])
-        in_all = 2**14 if thorough else 2**9
-        finest = np.maximum(np.ceil(share * in_all).astype(int), 4 * self.panels)
-        probe = Panels(self.model, self.edges, finest)
+        probe = Panels(self.model, self.edges, 4 * self.panels, 2**14 if thorough else 2**9)
         exact = probe(theta)
         if not 0 < exact.sum() < np.inf:
             raise probe._not_positive(theta[: self.m], at_minimum=thorough)
@@ -116,39 +116,55 @@ class Panels(Bins):
             self._look_for_spikes(theta[: self.m])
         rule = self
         while (rough := self._differ(rule(theta), exact, n)).any():
-            hopeless = rough & (rule.panels * 2 >= finest)
+            hopeless = rough & (rule.panels * 2 >= probe.panels)
             if hopeless.any() and not thorough:
                 return rule.suited_to(theta, n, thorough=True)
             if hopeless.any():
                 raise self._too_narrow(int(hopeless.argmax()))
             rule = Panels(self.model, self.edges, rule.panels * (1 + rough))
+            rule.noise = self.noise
+        if thorough and not self.noise:
+            return rule._around_corners(theta, n, probe, exact)
         return rule
 
     def accurate(self, theta: Array, counts: Array) -> Any:
         return ~self._differ(self(theta), self.finer(theta), counts.sum(axis=0)).any(axis=0)
 
-    def smooth(self, theta: Array) -> bool:
-        """Not if f has a corner at a parameter, as exp(−|x − m|) has: it kinks at every node."""
-        theta = theta[: self.m]
-        offsets = (self.edges[-1] - self.edges[0]) / 2**20 * np.arange(-2, 3)
-        for x in theta[:, None] + offsets:
-            if self.edges[0] < x[0] and x[-1] < self.edges[-1]:
-                f = self.model(x, theta).tolist()
-                near = abs(f[1] - 2 * f[2] + f[3])
-                far = abs(f[0] - 2 * f[2] + f[4])  # four times as much, if f is a parabola
-                if near > 1e-10 * f[2] and abs(far - 2 * near) < 0.1 * near:
-                    return False
-        return True
-
     @cached_property
     def finer(self) -> "Bins":
         return Panels(self.model, self.edges, 2 * self.panels)
 
-    def _differ(self, rough: Array, exact: Array, n: Any) -> np.ndarray:
+    def _error(self, rough: Array, exact: Array) -> Array:
+        """In each bin, as a share of all entries."""
         if self.shape_only and self.model.uses_whole_x:  # as f / f.sum() does: ignore that factor
-            rough = rough * (exact.sum(axis=0) / rough.sum(axis=0))
-        scale = n / exact.sum(axis=0)
-        return ~(scale * abs(rough - exact) <= TOLERANCE * np.sqrt(scale * exact + 1e-6))
+            return rough / rough.sum(axis=0) - exact / exact.sum(axis=0)
+        return (rough - exact) / exact.sum(axis=0)
+
+    def _differ(self, rough: Array, exact: Array, n: Any) -> np.ndarray:
+        sigma = np.sqrt(exact * (n / exact.sum(axis=0)) + 1e-6)
+        return ~(n * abs(self._error(rough, exact)) <= TOLERANCE * sigma)
+
+    def _around_corners(self, theta: Array, n: float, probe: "Panels", exact: Array) -> "Panels":
+        """These panels, or finer ones with a `noise` if θ moves a corner of f past the nodes."""
+        staggered = self.edges.copy()  # so that a corner cannot hide on an edge
+        staggered[1:-1] += 0.382 * (self.edges[2:] - self.edges[1:-1])
+        total = Panels(self.model, staggered, 2 * self.panels, 2**9)(theta).sum()
+        if abs(total / exact.sum() - 1) < 1e-11:  # only a smooth f is integrated so well
+            return self
+        fine = Panels(self.model, self.edges, self.panels, 2**9)
+        fine.noise = 0.1 * TOLERANCE / n**0.5
+        here = fine(theta)
+        error = self._error(here, exact)
+        for move in np.diag(1e-6 * (abs(theta) + (theta == 0)))[: self.m]:
+            move *= 1e-3 / abs(self._error(fine(theta + move), here)).sum()  # 0.1% of the entries
+            for there in (
+                theta + move,
+                theta - move,
+            ):  # with a fixed corner, the error hardly changes
+                change = self._error(fine(there), probe(there)) - error
+                if abs(change).sum() > 0.05 * abs(error).sum() + min(fine.noise, 2e-8):
+                    return fine
+        return self
 
     def _look_for_spikes(self, theta: Array) -> None:
         """A spike can hide from any grid, but people put them at parameters and round numbers."""
@@ -156,7 +172,7 @@ class Panels(Bins):
         per_unit = 10 ** (3 - np.floor(np.log10(high - low)))
         likely = np.append(np.arange(np.ceil(low * per_unit), high * per_unit) / per_unit, theta)
         gap = (high - low) / 2**16
-        likely = likely[(low + gap < likely) & (likely < high - gap)]
+        likely = np.sort(likely[(low + gap < likely) & (likely < high - gap)], kind="stable")
         peak = self.model(likely, theta) / 10 - 1e-300
         for side in -gap, gap:
             standing_out = peak > self.model(likely + side, theta)
@@ -169,8 +185,8 @@ class Panels(Bins):
         if self.model.uses_whole_x:
             return self._whole_of_x()
         return ValueError(
-            f"{self.model.name} has a spike or a jump in bin {i} too narrow to integrate: pass "
-            "cdf=, or put an edge at the jump."
+            f"{self.model.name} has a spike, a jump or a threshold in bin {i}, too narrow to "
+            "integrate: pass cdf=, or put an edge at the jump."
         )
 
     def _whole_of_x(self) -> ValueError:

@@ -70,7 +70,7 @@ def minimise(fit: Any, counts: Array, start: Array) -> Minimum:
             remedy = "the model expects nothing in this bin, so change the start or the model"
             require((fit.expected(start) > 0) | (counts == 0), "counts", counts, remedy)
         try:
-            minimum = Minimum(fit, counts, start, fit.bins.smooth)
+            minimum = Minimum(fit, counts, start, curvature=True, noise=fit.bins.noise)
         except ValueError:
             if (finer := fit.bins.suited_to(start, fit.n, thorough=True)) is not fit.bins:
                 continue

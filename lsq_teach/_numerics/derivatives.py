@@ -25,13 +25,13 @@ class Point(NamedTuple):
 class Derivatives:
     """Differences of a model. While `tuning`, it adapts their steps and notes their precision."""
 
-    def __init__(self, model: Function, start: Array) -> None:
+    def __init__(self, model: Function, start: Array, noise: float | None) -> None:
         self.model = model
         self.tuning = True
         self.steps = [1e-5 * abs(value) or 1e-5 for value in start.tolist()]
         self.slopes = np.zeros(len(start))  # the length of each whitened column of J
         self.precision = np.zeros(len(start))  # relative to that length
-        self.noise: float | None = None  # of the model's own arithmetic, relative to λ
+        self.noise = noise  # of the model's own arithmetic, relative to λ
         self.size = 0.0  # of the whitened numbers involved
         self.rounding = 0.0  # of the whitened model
 

@@ -24,9 +24,9 @@ class End(NamedTuple):
 class GaussNewton:
     """Searches for the minimum of χ², given the `expected` and `compare` of a `fit`."""
 
-    def __init__(self, fit: Any, start: Array) -> None:
+    def __init__(self, fit: Any, start: Array, noise: float | None = None) -> None:
         self.fit = fit
-        self.derivatives = Derivatives(fit.expected, start)
+        self.derivatives = Derivatives(fit.expected, start, noise)
 
     def at(self, y: Array, theta: Array) -> Point:
         expected = self.fit.expected(theta)

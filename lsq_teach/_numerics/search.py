@@ -18,25 +18,28 @@ ON_KINK = "The model is not smooth here (it may have a kink), so the errors are 
 class Minimum:
     """By Gauss–Newton, or by scipy where that does not finish. A failure raises, and says why.
 
-    U is that of the linearised model. But U⁻¹ is ½ ∂²χ²/∂θ², if `smooth(θ̂)` is passed and true.
+    U is that of the linearised model. With `curvature`, U⁻¹ is ½ ∂²χ²/∂θ² wherever χ² is smooth.
+    If λ is known not to be, `noise` is the relative size of its ripples.
     """
 
     @np.errstate(all="ignore")  # a trial step may leave the model's domain, and is then rejected
-    def __init__(self, fit: Any, y: Array, start: Array, smooth: Callable | None = None) -> None:
+    def __init__(
+        self, fit: Any, y: Array, start: Array, curvature: bool = False, noise: float | None = None
+    ) -> None:
         self.y = y
-        self.search = search = GaussNewton(fit, start)
+        self.search = search = GaussNewton(fit, start, noise)
         # With many points the errors are so small that a larger share of them is as many digits.
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)
         on_kink = False
         if not end.arrived or search.derivatives.undetermined(end.U_root).any():
-            self.search = search = GaussNewton(fit, start)
+            self.search = search = GaussNewton(fit, start, noise)
             check_start(search, y, start)
             end, on_kink = rescue.carry_on(search, y, start, tolerance)
         search.derivatives.tuning = False
         self.theta, self.fitted, self.chi2, _, _ = search.at(y, end.theta)
-        on_kink = on_kink or bool(smooth and not smooth(end.theta))
-        self.curvature = smooth and end.arrived and not on_kink
+        on_kink = on_kink or bool(noise)
+        self.curvature = curvature and end.arrived and not on_kink
         self.U_root = self._U_root(y, end)
         if not (end.arrived and np.isfinite(self.U_root.sum() + self.chi2)):
             raise ValueError(refusal(search, y, start, end.theta))

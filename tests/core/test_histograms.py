@@ -162,6 +162,77 @@ def test_a_pdf_with_a_corner_has_the_errors_of_its_fisher_information(seed):
     assert "errors are approximate" in repr(fit)
 
 
+def triangle_cdf(x, w):
+    return stats.triang.cdf(x, 0.5, 5 - w, 2 * w) + 0.03 * x
+
+
+CORNERS = {  # a pdf, its integral, and the true parameters
+    "at twice a parameter": (
+        lambda x, m, b: np.exp(-abs(x - 2 * m) / b),
+        lambda x, m, b: stats.laplace.cdf(x, 2 * m, b),
+        [2.35, 1.3],
+    ),
+    "at the feet of a triangle": (
+        lambda x, w: np.maximum(1 - abs(x - 5) / w, 0) / w + 0.03,
+        triangle_cdf,
+        [2.8],
+    ),
+    "a square-root threshold": (
+        lambda x, m, b: np.sqrt(np.maximum(x - 2 * m, 0)) + b,
+        lambda x, m, b: np.maximum(x - 2 * m, 0) ** 1.5 / 1.5 + b * x,
+        [1.6, 0.5],
+    ),
+}
+
+
+@pytest.mark.parametrize("corner", CORNERS)
+def test_any_corner_that_moves_gets_the_errors_of_its_fisher_information(corner):
+    pdf, cdf, truth = CORNERS[corner]
+    n, edges = 2000, np.linspace(0, 10, 21)
+
+    def shares(theta):
+        p = np.diff(cdf(edges, *theta))
+        return p / p.sum()
+
+    for counts in np.random.default_rng(0).multinomial(n, shares(truth), 15):
+        fit = lsq.fit_histogram(counts, edges, truth, pdf=pdf)
+        J = optimize.approx_fprime(fit.theta, shares)
+        U = np.linalg.inv(n * J.T @ (J / shares(fit.theta)[:, None]))
+        assert_allclose(fit.errors, np.sqrt(U.diagonal()), rtol=0.04)
+        assert abs(U @ J.T @ (counts / shares(fit.theta)) / fit.errors).max() < 0.05  # no slope
+        assert "errors are approximate" in repr(fit)
+
+
+@pytest.mark.parametrize(
+    ("pdf", "cdf", "truth"),
+    [
+        (lambda x, T: x**0.5 * np.exp(-x / T), lambda x, T: stats.gamma.cdf(x / T, 1.5), [1.5]),
+        (
+            lambda x, b: np.exp(-abs(x - 4.63) / b),
+            lambda x, b: stats.laplace.cdf(x, 4.63, b),
+            [1.3],
+        ),
+        (
+            lambda x, m, w: stats.crystalball.pdf(x, 1.2, 3, m, w),
+            lambda x, m, w: stats.crystalball.cdf(x, 1.2, 3, m, w),
+            [6, 0.7],
+        ),
+    ],
+)
+def test_a_fixed_corner_or_a_smooth_joint_keeps_the_curvature_of_chi2(pdf, cdf, truth):
+    edges = np.linspace(0, 10, 21)
+    p = np.diff(cdf(edges, *truth))
+    counts = np.random.default_rng(0).multinomial(300, p / p.sum())
+
+    def chi2(theta):
+        p = np.diff(cdf(edges, *theta))
+        return -2 * xlogy(counts, p / p.sum()).sum()
+
+    fit = lsq.fit_histogram(counts, edges, truth, pdf=pdf)
+    assert_allclose(fit.errors, Minuit(chi2, truth).migrad().hesse().errors, rtol=3e-3)
+    assert "approximate" not in repr(fit)
+
+
 def test_a_poor_start_is_not_taken_for_an_amplitude():
     edges = np.linspace(0, 10, 7)
     counts = np.round(1e5 * np.diff(stats.laplace.cdf(edges, 5.1, 1.5)))

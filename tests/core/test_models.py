@@ -107,6 +107,25 @@ def test_a_pdf_may_use_the_whole_of_x_for_an_overall_factor(norm):
     assert_allclose(runs.theta.std(), fit.errors, rtol=0.15)
 
 
+def signal_by_trapezoids(x, share, mean, width):
+    shape = np.exp(-0.5 * ((x - mean) / width) ** 2)
+    return share * shape / np.trapezoid(shape, x) + (1 - share) / 10
+
+
+def with_a_peak_of_one(x, share, mean, width):
+    shape = share * stats.norm.pdf(x, mean, width) + (1 - share) / 10
+    return shape / shape.max()
+
+
+@pytest.mark.parametrize("pdf", [signal_by_trapezoids, with_a_peak_of_one])
+@pytest.mark.parametrize("mean", [3.1, 5])
+def test_a_mixture_that_normalises_itself_gets_the_right_share(pdf, mean):
+    edges = np.linspace(0, 10, 41)
+    counts = np.round(3e5 * np.diff(stats.norm.cdf(edges, mean, 0.5)) + 7e5 / 40)
+    fit = lsq.fit_histogram(counts, edges, [0.4, mean + 0.1, 0.6], pdf=pdf)
+    assert_allclose(fit.theta, [0.3, mean, 0.5], rtol=1e-4)
+
+
 def test_a_rounded_model_is_refused_as_that():
     y = 5 * np.exp(-X / 2) + 0.3 * NOISE
     with pytest.raises(ValueError, match="changes in steps"):
