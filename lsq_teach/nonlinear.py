@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._numerics import new_points
 from ._numerics.derivatives import propagate
 from ._numerics.inputs import Array, Covariance, curve_data
 from ._numerics.model import Model
@@ -106,5 +107,5 @@ class CurveFit(NonlinearFit):
         if x is None:
             return super().model_at(None)
         # A model may use the whole of x, as x − x[0] does, so call it on old and new x together.
-        curve = partial(self.model.elsewhere, x, self.sigma)
+        curve = partial(new_points.model_at, self, x)
         return propagate(curve, self.theta, self.U_root, self.minimum.rounding)

@@ -49,6 +49,7 @@ class Derivatives:
 
     def column(self, at: Point, j: int, rough: bool = False) -> tuple[Array, Array]:
         """The whitened change of λ when parameter j moves, and that move. `rough` is one-sided."""
+        step = self.steps[j]
         for _ in range(25 if self.precision[j] < 1e-2 else 3):  # don't keep trying in vain
             up = at.theta.copy()
             up[j] += self.steps[j] + 4 * EPSILON * abs(up[j])
@@ -65,6 +66,8 @@ class Derivatives:
             self.slopes[j] = change / (2 * move[j]) if change < np.inf else 0
             if self._suits(j, change, bend):
                 break
+        else:  # a step that grew in vain would be absurd once the parameter has an effect
+            self.steps[j] = min(step, self.steps[j])
         return column, 2 * move
 
     def _suits(self, j: int, change: Any, bend: Any) -> bool:
@@ -75,7 +78,7 @@ class Derivatives:
             factor = max(factor, 1)
         factor = min(factor, max(1e-3 * self.size, 1e5 * self.rounding) / change)
         if factor > 1e3 or change + bend <= 10 * self.rounding:  # no effect is seen
-            factor = 1e3 if self.steps[j] < 1e80 else 1  # stop well short of overflow
+            factor = 1e3
         elif not factor > 1e-2:  # also if the step left the domain, or leapt a peak
             factor = 1e-2
         self.steps[j] *= factor

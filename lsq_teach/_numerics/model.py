@@ -1,8 +1,9 @@
-"""Calling a user's function: safely, for thousands of parameter sets at once, and at new x."""
+"""Calling a user's function: safely, and for thousands of parameter sets at once."""
 
 import inspect
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -36,6 +37,8 @@ class Model:
             return np.column_stack([self(x, t) for t in theta.T]) if values is None else values
         if not self._called:
             return self._checked(self._first_call(x, theta), x.shape[-1])
+        if not math.isfinite(sum(theta.tolist())):  # an ODE solver would never return
+            return np.full(x.shape[-1], np.nan)
         try:
             values = self._call(x, theta)
         except (ArithmeticError, ValueError, AssertionError) as error:  # as math.sqrt(-1) does
@@ -68,6 +71,15 @@ class Model:
         except Exception:  # only a function that overwrites its x need wait for a copy
             pass
         return self.function(x.copy(), *theta)
+
+    def ignores(self, j: int) -> bool:
+        """Whether it still runs with something that is no number in place of parameter j."""
+        theta: Any = self.start.astype(object)
+        with suppress(Exception):
+            theta[j] = object()
+            self._checked(self._call(self.x, theta), self.x.shape[-1])
+            return True
+        return False
 
     def beyond(self) -> str:
         """What happens beyond the edge of the function's domain."""
@@ -113,50 +125,6 @@ class Model:
             return not np.allclose(parts, self(self.x, self.start), 1e-6, 0, equal_nan=True)
         except (ValueError, IndexError):  # it needs more points than that
             return True
-
-    def elsewhere(self, new: Array, sigma: Array, theta: Array) -> Array:
-        """The model at new x, with the meaning that it has at the data.
-
-        It is called on the data and the new points together, and is believed only if that leaves
-        its values at the data unchanged.
-        """
-        predictors = self.x.shape[:-1]
-        if new.shape[: len(predictors)] != predictors:
-            raise ValueError(f"x has shape {new.shape}: pass {len(self.x)} rows, as in the fit.")
-        at_data = self(self.x, theta)
-        tolerance = 0.01 * sigma / len(sigma) ** 0.5 + 1e-12 * abs(at_data)
-        self.raised = ""
-        for grid, data, wanted in _mixtures(self.x, new.reshape(*predictors, -1)):
-            with suppress(ValueError, IndexError):
-                values = self(grid, theta)
-                if np.all(abs(values[data] - at_data) <= tolerance):
-                    return values[wanted].reshape(new.shape[len(predictors) :])
-        if self.raised and "shape" not in self.raised:
-            raise ValueError(f"{self.name} works at the data, but at this x raises {self.raised}.")
-        raise ValueError(
-            f"{self.name} uses the whole of x (as a sum, a mean, a convolution or x[0] does), so "
-            "it would be another model at this x. Call predict() and band() with no x, for the "
-            "data, or rewrite it so that each value needs only its own x."
-        )
-
-
-def _mixtures(x: Array, new: Array) -> Iterator[tuple[Array, Any, Any]]:
-    """Grids to try, each with the places in it of the data and of the new points."""
-    N = x.shape[-1]
-    if np.array_equal(x, new):
-        yield x, slice(None), slice(None)
-    if x.ndim == 1 and new.size <= N and np.isin(new, x).all() and len(np.unique(x)) == N:
-        order = np.argsort(x)
-        yield x, slice(None), order[np.searchsorted(x[order], new)]
-    # The data, and then everything shuffled. This suits a model that looks only at x[0].
-    both = np.concatenate([x, new], axis=-1)
-    places = N + np.random.default_rng(0).permutation(both.shape[-1])
-    grid = np.concatenate([x, both], axis=-1)
-    grid[..., places] = both
-    yield grid, np.array([np.arange(N), places[:N]]), places[N:]
-    if x.ndim == 1:  # everything in order, with points between, as a differential equation needs
-        grid = np.unique(np.r_[both, (x[1:] + x[:-1]) / 2])
-        yield grid, np.searchsorted(grid, x), np.searchsorted(grid, new)
 
 
 def _parameter_names(name: str, function: Callable[..., Any], m: int) -> list[str] | None:

@@ -26,22 +26,20 @@ def _names(fit: Any, which: Any) -> list[str]:
 
 def never_determined(fit: Any, y: Array, start: Array) -> Any:
     """Which parameters are undetermined here, at two starts nearby, and at very different ones."""
-    decades = np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]]
-    exponents = decades * np.random.default_rng(0).uniform(-1, 1, (len(decades), len(start)))
+    which, idle = undetermined(fit, y, start)
+    if idle:  # it may be flat only here
+        return [fit.model and fit.model.ignores(j) for j in range(len(start))]
+    # Only the suspects move far, because an ODE solver may crawl at absurd values.
+    decades = np.where(which, np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]], 0.1)
+    exponents = decades * np.random.default_rng(0).uniform(-1, 1, decades.shape)
     others = list((start + (start == 0)) * 10**exponents)
     if fit.model:  # a parameter may be a place, such as a joint, that works only among the data
         others += list(np.where(np.eye(len(start)), np.median(fit.model.x), start))
-    which, idle = undetermined(fit, y, start)
     for i, theta in enumerate(others):
         if not which.any():
             break
-        if idle:  # it may be flat only here, unless even NaN in its place never shows
-            spoilt = np.where(np.eye(len(theta)), np.nan, theta)
-            if np.isfinite(fit.expected(theta)).all():
-                which &= [np.isfinite(fit.expected(row)).all() for row in spoilt]
-        else:  # where the model is flat nothing can be learnt, unless that is next to the start
-            there, flat = undetermined(fit, y, theta)
-            which &= i > 1 if flat else there
+        there, flat = undetermined(fit, y, theta)
+        which &= i > 1 if flat else there  # a flat model tells nothing, unless next to the start
     return which
 
 
