@@ -22,13 +22,17 @@ class Point(NamedTuple):
     whiten: Function
 
 
+def _first_step(value: float) -> float:
+    return 1e-5 * abs(value) or 1e-5
+
+
 class Derivatives:
     """Differences of a model. While `tuning`, it adapts their steps and notes their precision."""
 
     def __init__(self, model: Function, start: Array, noise: float | None) -> None:
         self.model = model
         self.tuning = True
-        self.steps = [1e-5 * abs(value) or 1e-5 for value in start.tolist()]
+        self.steps = list(map(_first_step, start.tolist()))
         self.slopes = np.zeros(len(start))  # the length of each whitened column of J
         self.precision = np.zeros(len(start))  # relative to that length
         self.noise = noise  # of the model's own arithmetic, relative to λ
@@ -49,7 +53,6 @@ class Derivatives:
 
     def column(self, at: Point, j: int, rough: bool = False) -> tuple[Array, Array]:
         """The whitened change of λ when parameter j moves, and that move. `rough` is one-sided."""
-        step = self.steps[j]
         for _ in range(25 if self.precision[j] < 1e-2 else 3):  # don't keep trying in vain
             up = at.theta.copy()
             up[j] += self.steps[j] + 4 * EPSILON * abs(up[j])
@@ -67,7 +70,8 @@ class Derivatives:
             if self._suits(j, change, bend):
                 break
         else:  # a step that grew in vain would be absurd once the parameter has an effect
-            self.steps[j] = min(step, self.steps[j])
+            if not self.precision[j] < 1:
+                self.steps[j] = _first_step(at.theta[j])
         return column, 2 * move
 
     def _suits(self, j: int, change: Any, bend: Any) -> bool:

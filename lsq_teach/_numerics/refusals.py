@@ -1,5 +1,6 @@
 """Why a search failed. The start is blamed only where another one could help."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -27,20 +28,36 @@ def _names(fit: Any, which: Any) -> list[str]:
 def never_determined(fit: Any, y: Array, start: Array) -> Any:
     """Which parameters are undetermined here, at two starts nearby, and at very different ones."""
     which, idle = undetermined(fit, y, start)
-    if idle:  # it may be flat only here
-        return [fit.model and fit.model.ignores(j) for j in range(len(start))]
+    if idle and fit.model and any(unused := list(map(fit.model.ignores, range(len(start))))):
+        return unused
     # Only the suspects move far, because an ODE solver may crawl at absurd values.
     decades = np.where(which, np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]], 0.1)
     exponents = decades * np.random.default_rng(0).uniform(-1, 1, decades.shape)
     others = list((start + (start == 0)) * 10**exponents)
     if fit.model:  # a parameter may be a place, such as a joint, that works only among the data
         others += list(np.where(np.eye(len(start)), np.median(fit.model.x), start))
+    if idle:
+        return _acting_in_steps(fit, y, start, which, others)
     for i, theta in enumerate(others):
         if not which.any():
             break
         there, flat = undetermined(fit, y, theta)
         which &= i > 1 if flat else there  # a flat model tells nothing, unless next to the start
     return which
+
+
+def _acting_in_steps(fit: Any, y: Array, start: Array, idle: Any, others: list[Array]) -> Any:
+    """Those that change the model but never have a slope, as c does in np.where(x < c, a, b)."""
+    here = fit.expected(start)
+    stepping = np.zeros_like(idle)
+    for j, other in product(np.flatnonzero(idle), others):
+        theta = start.copy()
+        theta[j] = other[j]
+        if abs(fit.expected(theta) - here).max() > 1e-6 * abs(y).max():
+            if not undetermined(fit, y, theta)[0][j]:
+                return np.zeros_like(idle)  # so another start could help
+            stepping[j] = True
+    return stepping
 
 
 def check_start(search: GaussNewton, y: Array, start: Array) -> None:
@@ -61,12 +78,6 @@ def refusal(search: GaussNewton, y: Array, start: Array, theta: Array) -> str:
     """What to say of a search that ended at θ, which is not a minimum with errors."""
     fit = search.fit
     at = search.at(y, theta)
-    tiny, small = (abs(fit.expected(theta * (1 + h)) - at.expected) for h in (1e-6, 1e-2))
-    if np.mean(tiny == 0) > 0.6 and np.mean(small > 1e-9 * abs(y).max()) > 0.5:
-        return (
-            "The model changes in steps, as one that is rounded or read from a table does, so it "
-            "has no slope. Keep all of its digits, or interpolate the table."
-        )
     place = ", ".join(map("{} = {:.4g}".format, _names(fit, theta == theta), theta))
     good = at.chi2 < 2 * len(y) + 10 and fit.known_errors  # it describes the data
     at_start, idle = undetermined(fit, y, start)

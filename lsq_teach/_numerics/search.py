@@ -9,6 +9,7 @@ import numpy as np
 from . import rescue
 from .gauss_newton import End, GaussNewton
 from .inputs import Array
+from .jumps import refuse_jumps
 from .refusals import check_start, refusal
 from .stacked import lengths
 
@@ -32,16 +33,21 @@ class Minimum:
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)
         on_kink = False
-        if not end.arrived or search.derivatives.undetermined(end.U_root).any():
+        rescued = not end.arrived or search.derivatives.undetermined(end.U_root).any()
+        if rescued:
             self.search = search = GaussNewton(fit, start, noise)
             check_start(search, y, start)
             end, on_kink = rescue.carry_on(search, y, start, tolerance)
         search.derivatives.tuning = False
-        self.theta, self.fitted, self.chi2, _, _ = search.at(y, end.theta)
+        at = search.at(y, end.theta)
+        self.theta, self.fitted, self.chi2, _, _ = at
         on_kink = on_kink or bool(noise)
         self.curvature = curvature and end.arrived and not on_kink
         self.U_root = self._U_root(y, end)
-        if not (end.arrived and np.isfinite(self.U_root.sum() + self.chi2)):
+        found = end.arrived and np.isfinite(self.U_root.sum() + self.chi2)
+        if rescued or search.derivatives.noise > 3e-15:  # a plain formula rounds less than that
+            refuse_jumps(fit, at, 0.05 * (self.chi2 / len(y)) ** 0.5 if found else 0)
+        if not found:
             raise ValueError(refusal(search, y, start, end.theta))
         self.notes = (ON_KINK,) * on_kink
         self.rounding = search.derivatives.rounding / max(self.chi2 / len(y), 1e-4) ** 0.5

@@ -1,6 +1,7 @@
 """Models that use the whole of x, leave their domain or have a kink, and what refusals blame."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,6 +44,67 @@ def test_a_model_that_starts_at_the_first_x_keeps_that_start(model):
         value = 0.06 / (1 + 0.06 * fit.theta[0] * (new - 2))
         assert_allclose(fit.predict(new), value, rtol=1e-4)
         assert_allclose(fit.band(new), (new - 2) * value**2 * fit.errors[0], rtol=2e-3, atol=1e-9)
+
+
+def test_a_running_integral_is_right_far_beyond_the_data():
+    def charge(t, current, k):
+        return integrate.cumulative_trapezoid(current * np.exp(-k * t), t, initial=0)
+
+    t = np.linspace(0, 10, 400)
+    fit = lsq.fit_curve(charge, t, 10 / 0.3 * (1 - np.exp(-0.3 * t)), [11, 0.33], sigma=0.5)
+    for new in 20, 100, np.array([40.0, 5.01]):
+        assert_allclose(fit.predict(new), 10 / 0.3 * (1 - np.exp(-0.3 * new)), atol=2e-3)
+    with pytest.raises(ValueError, match="whole of x"):
+        fit.predict(1e5)
+
+
+@pytest.mark.parametrize("t", [np.linspace(0, 10, 30), np.linspace(10, 0, 30)])
+def test_a_solver_at_its_default_tolerance_predicts_in_either_direction(t):
+    def cooling(t, first, k):
+        return integrate.solve_ivp(lambda _, T: -k * (T - 20), t[[0, -1]], [first], t_eval=t).y[0]
+
+    y = 20 + 70 * np.exp(-0.3 * t)
+    fit = lsq.fit_curve(cooling, t, y, [y[0], 0.25], sigma=0.5)
+    new = t[0] + np.array([0.11, 0.5, 1.1]) * (t[-1] - t[0])
+    assert_allclose(fit.predict(new), 20 + 70 * np.exp(-0.3 * new), atol=0.1)
+
+
+TIMES = np.linspace(0, 10, 50)
+
+
+def test_a_model_is_not_sent_values_that_would_stall_a_solver():
+    sent = []
+
+    def model(t, height, omega, *unused):
+        sent.append(omega if height else 2)
+        return height * np.cos(omega * t)
+
+    y = np.cos(2 * TIMES)
+    assert_allclose(lsq.fit_curve(model, TIMES, y, [0, 2], sigma=0.02).theta, [1, 2], rtol=1e-4)
+    with pytest.raises(ValueError, match=r"cannot determine θ₂\."):
+        lsq.fit_curve(model, TIMES, y, [1, 2, 3], sigma=0.02)
+    assert all(abs(omega) < 100 for omega in sent if isinstance(omega, float))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_loose_solver_is_refused_with_the_tolerance_that_mends_it(seed):
+    def closed_form(t, V, tau):
+        return V * (1 - np.exp(-np.minimum(t, 5) / tau)) * np.exp(-np.maximum(t - 5, 0) / tau)
+
+    def solved(t, V, tau, **options):
+        def charging(t, u):
+            return (V * (t < 5) - u) / tau
+
+        return integrate.solve_ivp(charging, (0, 10), [0], t_eval=t, **options).y[0]
+
+    y = np.random.default_rng(seed).normal(closed_form(TIMES, 5, 1), 0.05)
+    with pytest.raises(ValueError, match="jumps.*rtol=1e-8 and atol=1e-10"):
+        lsq.fit_curve(solved, TIMES, y, [5.25, 1.05], sigma=0.05)
+    tight = partial(solved, rtol=1e-8, atol=1e-10)
+    fit = lsq.fit_curve(tight, TIMES, y, [5.25, 1.05], sigma=0.05)
+    theta, U = optimize.curve_fit(closed_form, TIMES, y, [5, 1], np.full(50, 0.05), True)
+    assert_allclose(fit.theta, theta, rtol=2e-4)
+    assert_allclose(fit.errors, np.sqrt(U.diagonal()), rtol=0.03)
 
 
 def bell(x, mean):
@@ -126,10 +188,15 @@ def test_a_mixture_that_normalises_itself_gets_the_right_share(pdf, mean):
     assert_allclose(fit.theta, [0.3, mean, 0.5], rtol=1e-4)
 
 
-def test_a_rounded_model_is_refused_as_that():
-    y = 5 * np.exp(-X / 2) + 0.3 * NOISE
-    with pytest.raises(ValueError, match="changes in steps"):
-        lsq.fit_curve(lambda x, a, t: np.round(a * np.exp(-x / t), 3), X, y, [4, 2.2], sigma=0.3)
+@pytest.mark.parametrize("places", [1, 2, 3])
+def test_a_rounded_model_is_refused_as_that(places):
+    def model(x, a, t):
+        return np.round(a * np.exp(-x / t), places)
+
+    for shift in range(6):
+        y = 5 * np.exp(-X / 2) + 0.3 * np.roll(NOISE, shift)
+        with pytest.raises(ValueError, match="changes in steps"):
+            lsq.fit_curve(model, X, y, [4, 2.2], sigma=0.3)
 
 
 @pytest.mark.parametrize("outside", [np.nan, 1e10])
@@ -228,6 +295,8 @@ def peak(x, mean, width):
     [
         (lambda: lsq.fit_curve(lambda x, a, b: a * b * x, T, C, [1, 2], sigma=1), "determine a, b"),
         (lambda: lsq.fit_curve(lambda x, a, b: a * x, T, C, [1, 2], sigma=1), "determine b\\."),
+        (lambda: lsq.fit_curve(lambda x, c: 1.0 * (x < c), T, C, [30], sigma=1), "c.*smoothly"),
+        (lambda: lsq.fit_curve(lambda x, c: np.sign(x - c), T, C, [30], sigma=1), "c.*smoothly"),
         (lambda: lsq.fit_curve(lambda x, a: a**0.5 * x, T, -C, [1], sigma=0.001), "edge"),
         (lambda: lsq.fit_curve(lambda x, a: math.sqrt(a) * x, T, -C, [1], sigma=1), "raises"),
         (
@@ -312,7 +381,11 @@ def test_text_gets_the_advice_that_fits_its_whole_column(column, message):
 @pytest.mark.parametrize("joint", [-9, 12, 40])
 @pytest.mark.parametrize(
     ("model", "truth"),
-    [(joined, [0.3, 5, 1, 3]), (lambda x, joint, a, b: a * abs(x - joint) + b, [0.3, 2, 1])],
+    [
+        (joined, [0.3, 5, 1, 3]),
+        (lambda x, joint, a, b: a * abs(x - joint) + b, [0.3, 2, 1]),
+        (lambda x, joint, a: np.where(x > joint, a * (1 - np.exp(joint - x)), 0), [0.3, 5]),
+    ],
 )
 def test_a_joint_started_outside_the_data_is_not_told_to_lose_a_parameter(model, truth, joint):
     y = model(X, *truth) + 0.1 * NOISE
