@@ -1,6 +1,7 @@
 """∂λ/∂θ by central differences, with steps that suit the model whatever its units."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,16 +125,26 @@ def propagate(f: Function, theta: Array, U_root: Array, rounding: float) -> tupl
 def derive(f: Callable[..., Any], theta: Array, U_root: Array) -> tuple[Any, Any]:
     """The same for any f(θ₀, θ₁, …). The step grows until rounding or a grid in f stops showing."""
     value = finite("f(*theta)", f(*theta))
+
+    def at(theta: Array) -> Array:
+        return np.asarray(f(*theta), dtype=float)
+
     error = last = np.full_like(value, np.nan)
     for h in 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1:
-        now = _spread(lambda theta: np.asarray(f(*theta), dtype=float), theta, U_root, h)
+        now = _spread(at, theta, U_root, h)
         settled = abs(now - last) < (1e-3 if h < 1 else 0.2) * now
-        settled |= (now <= 1e-14 * abs(value)) & (h == 1)  # f does not depend on θ
+        if h == 1 and np.any(flat := now <= 1e-14 * abs(value)):
+            for move in 30 * U_root.T:  # unlike a constant, a staircase goes on to either side
+                with suppress(ArithmeticError, ValueError):
+                    slopes = (at(theta + move) - value) * (value - at(theta - move))
+                    flat &= ~(slopes > (1e-9 * value) ** 2)
+            settled |= flat
         error = np.where(np.isnan(error) & settled, last if h < 1 else now, error)
         if not np.isnan(error).any():
             return value[()], error[()]
         last = now
     raise ValueError(
-        "f has no slope that can be measured within the errors. It jumps or is undefined there, or "
-        "its arithmetic loses the digits: if x is far from 0, subtract an offset and fit again."
+        "f has no slope that can be measured within the errors. It is undefined there, or it jumps "
+        "(as a value read from a coarse grid does), or its arithmetic loses the digits: if x is "
+        "far from 0, subtract an offset and fit again."
     )

@@ -51,6 +51,10 @@ class Minimum:
             raise ValueError(refusal(search, y, start, end.theta))
         self.notes = (ON_KINK,) * on_kink
         self.rounding = search.derivatives.rounding / max(self.chi2 / len(y), 1e-4) ** 0.5
+        if not on_kink and search.derivatives.rounding < 1e-10:
+            # Short steps let a refit come right up to the edge of the model's domain.
+            short = np.minimum(search.derivatives.steps, 1e-3 * lengths(self.U_root))
+            search.derivatives.steps = short.tolist()
 
     def _U_root(self, y: Array, end: End) -> Array:
         """Along the columns of the root the curvature is near 1, so the step is free of units."""
@@ -85,8 +89,7 @@ class Minimum:
         # There is no hope for MLS with an empty bin, nor for a search pressed against an edge.
         for i in np.flatnonzero(failed & np.isfinite(end.chi2)):
             if not end.arrived[i]:
-                nudges = np.nan_to_num(2e-3 * end.U_root[..., i].T)
-                nearby = self.search.around(y[:, i], end.theta[:, i], nudges)
+                nearby = self.search.around(y[:, i], end.theta[:, i], 2e-3 * self.U_root.T)
                 if not np.isfinite(nearby).all():
                     continue
             with suppress(ValueError):

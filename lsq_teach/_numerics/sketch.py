@@ -29,12 +29,13 @@ def of_points(fit: Any, x: Any, log: bool) -> Sketch:
         x = vector("x", x, len(fit.y))
     elif fit.x is not None and fit.x.ndim == 1:
         x = fit.x
-        grid = (np.geomspace if log and x.min() > 0 else np.linspace)(x.min(), x.max(), 400)
+        space = np.geomspace if log and x.min() > 0 else np.linspace
         with suppress(ValueError):  # a model that uses the whole of x is known only at the data
-            line, band = fit.model_at(grid)
-            if abs(np.interp(x, grid, line) - fit.fitted).max() > 0.01 * np.ptp(fit.fitted):
-                grid = np.unique(np.r_[grid, x, (x[1:] + x[:-1]) / 2])  # it has finer detail
+            for points, extra in (400, []), (4000, []), (20_000, np.r_[x, (x[1:] + x[:-1]) / 2]):
+                grid = np.union1d(space(x.min(), x.max(), points), extra)
                 line, band = fit.model_at(grid)
+                if not abs(np.interp(x, grid, line) - fit.fitted).max() > 0.01 * np.ptp(fit.fitted):
+                    break  # it has no finer detail
             return Sketch(x, grid, line, band)
     at = np.arange(1.0, len(fit.y) + 1) if x is None else x
     order = np.argsort(at)

@@ -1,5 +1,7 @@
 """Densities, intervals, derived quantities, budgets and LaTeX, against iminuit and closed forms."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,6 +162,9 @@ def test_a_derived_quantity_with_rounding_or_a_grid_in_it():
     _, error = LINE.derived(lambda a, b: grid[np.argmin(abs(a + b * grid - 2.6618))])
     assert_allclose(error, 0.12942 / 0.67651, rtol=0.06)
     assert LINE.derived(lambda a, b: 3) == (3, 0)
+    assert LINE.derived(lambda a, b: 0 * math.log(b)) == (0, 0)
+    with pytest.raises(ValueError, match="coarse grid"):
+        LINE.derived(lambda a, b: np.round(b + 0.3))
     with pytest.raises(ValueError, match="subtract an offset"):
         lsq.fit_polynomial(1.7e9 + 10 * t, y, 2, sigma=0.1).derived(summit)
 

@@ -351,6 +351,32 @@ def test_a_peak_started_beside_the_data_is_not_told_to_lose_a_parameter(start):
         assert fit.p_value > 0.01
 
 
+def test_simulated_backgrounds_below_zero_fail_without_a_search_each():
+    calls = []
+
+    def decays(t, a, tau, C):
+        calls.append(1)
+        return a * np.exp(-t / tau) + C
+
+    edges = np.linspace(0, 20, 41)
+    counts = np.random.default_rng(4).poisson(np.diff(0.5 * edges - 220 * np.exp(-edges / 2.2)))
+    fit = lsq.fit_histogram(counts, edges, [105, 2.3, 0.5], density=decays)
+    calls.clear()
+    runs = lsq.simulate(fit, 100, seed=1)
+    assert 20 < runs.failed.sum() < 70  # the background is half an error above zero
+    assert len(calls) < 100 * 100
+
+
+def test_a_plot_draws_every_cycle_of_a_sparsely_sampled_wave():
+    def wave(t, height, period):
+        return height * np.sin(2 * np.pi * t / period)
+
+    t = np.r_[0, np.sort(np.random.default_rng(0).uniform(0, 1600, 40)), 1601]
+    fit = lsq.fit_curve(wave, t, wave(t, 55, 4.23), [50, 4.23], sigma=5)
+    _, line = fit.plot().lines[0].get_data()
+    assert np.sum((line[:-1] > 0) & (line[1:] <= 0)) == round(1601 / 4.23)
+
+
 def test_a_negative_background_is_fitted_if_the_density_stays_positive():
     counts = np.round(4000 * np.diff(stats.norm.cdf(EDGES, 0, 3)) - 20)
     fit = lsq.fit_histogram(counts, EDGES, [3000, 5], density=lambda x, S, B: S * peak(x, 0, 3) + B)
