@@ -54,7 +54,7 @@ class Derivatives:
 
     def column(self, at: Point, j: int, rough: bool = False) -> tuple[Array, Array]:
         """The whitened change of λ when parameter j moves, and that move. `rough` is one-sided."""
-        for _ in range(25 if self.precision[j] < 1e-2 else 3):  # don't keep trying in vain
+        for _ in range(4 if self.precision[j] else 25):  # only the first guess may be far out
             up = at.theta.copy()
             up[j] += self.steps[j] + 4 * EPSILON * abs(up[j])
             move = up - at.theta
