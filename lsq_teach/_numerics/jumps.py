@@ -39,4 +39,4 @@ def _jumps(fit: Any, at: Point, least: float) -> bool:
         centre, reach = factors[i + 1], reach / 4
     # A pole, or a step that passes one x, moves only a point or two.
     moved = np.count_nonzero(abs(bends[i]) > 0.01 * abs(bends[i]).max())
-    return moved > 3 and heights[-1] > 0.5 * heights[-3]
+    return bool(moved > 3 and heights[-1] > 0.5 * heights[-3])

@@ -19,7 +19,9 @@ def carry_on(search: GaussNewton, y: Array, start: Array, tolerance: float) -> t
         at = search.at(y, end.theta)
         _, gain, U_root = search.solve(at)
         if end.arrived or gain <= 1e-6 * at.chi2 / len(y):
-            return end._replace(arrived=not search.derivatives.undetermined(U_root).any()), False
+            if search.derivatives.undetermined(U_root).any():  # or so a kink makes it seem
+                break
+            return end._replace(arrived=True), False
         if attempt == 0:
             theta = simplex(search, y, at, list(range(len(theta))))
 

@@ -33,28 +33,28 @@ class Minimum:
         tolerance = min(max(2e-8, 1e-10 * len(y)), 1e-4)
         end = search.run(y, start, tolerance, 3)
         on_kink = False
-        rescued = not end.arrived or search.derivatives.undetermined(end.U_root).any()
-        if rescued:
+        if rescued := not end.arrived or search.derivatives.undetermined(end.U_root).any():
             self.search = search = GaussNewton(fit, start, noise)
             check_start(search, y, start)
             end, on_kink = rescue.carry_on(search, y, start, tolerance)
-        search.derivatives.tuning = False
+        derivatives = search.derivatives
+        derivatives.tuning = False
         at = search.at(y, end.theta)
         self.theta, self.fitted, self.chi2, _, _ = at
-        on_kink = on_kink or bool(noise)
-        self.curvature = curvature and end.arrived and not on_kink
+        smooth = not (on_kink or noise)
+        self.notes = () if smooth else (ON_KINK,)
+        self.curvature = curvature and end.arrived and smooth
         self.U_root = self._U_root(y, end)
+
         found = end.arrived and np.isfinite(self.U_root.sum() + self.chi2)
-        if rescued or search.derivatives.noise > 3e-15:  # a plain formula rounds less than that
-            refuse_jumps(fit, at, 0.05 * (self.chi2 / len(y)) ** 0.5 if found else 0)
+        scatter = (self.chi2 / len(y)) ** 0.5
+        if rescued or (derivatives.noise or 0) > 3e-15:  # a plain formula rounds less than that
+            refuse_jumps(fit, at, 0.05 * scatter if found else 0)
         if not found:
             raise ValueError(refusal(search, y, start, end.theta))
-        self.notes = (ON_KINK,) * on_kink
-        self.rounding = search.derivatives.rounding / max(self.chi2 / len(y), 1e-4) ** 0.5
-        if not on_kink and search.derivatives.rounding < 1e-10:
-            # Short steps let a refit come right up to the edge of the model's domain.
-            short = np.minimum(search.derivatives.steps, 1e-3 * lengths(self.U_root))
-            search.derivatives.steps = short.tolist()
+        self.rounding = derivatives.rounding / max(scatter, 0.01)
+        if smooth and derivatives.rounding < 1e-10:  # let a refit come right up to a model's edge
+            derivatives.steps = np.minimum(derivatives.steps, 1e-3 * lengths(self.U_root)).tolist()
 
     def _U_root(self, y: Array, end: End) -> Array:
         """Along the columns of the root the curvature is near 1, so the step is free of units."""

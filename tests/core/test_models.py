@@ -98,7 +98,7 @@ def test_a_loose_solver_is_refused_with_the_tolerance_that_mends_it(seed):
         return integrate.solve_ivp(charging, (0, 10), [0], t_eval=t, **options).y[0]
 
     y = np.random.default_rng(seed).normal(closed_form(TIMES, 5, 1), 0.05)
-    with pytest.raises(ValueError, match="jumps.*rtol=1e-8 and atol=1e-10"):
+    with pytest.raises(ValueError, match=r"jumps.*rtol=1e-8 and atol=1e-10"):
         lsq.fit_curve(solved, TIMES, y, [5.25, 1.05], sigma=0.05)
     tight = partial(solved, rtol=1e-8, atol=1e-10)
     fit = lsq.fit_curve(tight, TIMES, y, [5.25, 1.05], sigma=0.05)
@@ -264,6 +264,13 @@ def test_a_minimum_on_a_kink():
     runs = lsq.simulate(fit, 60, seed=1)
     assert not runs.failed.any()
     assert_allclose(runs.theta.std(axis=0), fit.errors, rtol=0.5)
+
+
+def test_a_minimum_on_a_kink_is_found_from_any_start_nearby():
+    x = np.arange(1.0, 16)
+    y = [3.7, 4.2, 6.3, 7.9, 9.6, 9.6, 10.9, 13.7, 18.2, 22.1, 23.8, 25.3, 28.5, 34.1, 35.7]
+    for start in np.random.default_rng(0).normal([7, 11, 1, 3], 0.25, (30, 4)):
+        assert_allclose(lsq.fit_curve(joined, x, y, start, sigma=1).theta[0], 7, rtol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(12))
