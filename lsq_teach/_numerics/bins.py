@@ -156,11 +156,9 @@ class Panels(Bins):
         here = fine(theta)
         error = self._error(here, exact)
         for move in np.diag(1e-6 * (abs(theta) + (theta == 0)))[: self.m]:
-            move *= 1e-3 / abs(self._error(fine(theta + move), here)).sum()  # 0.1% of the entries
-            for there in (
-                theta + move,
-                theta - move,
-            ):  # with a fixed corner, the error hardly changes
+            for _ in range(2):  # until it shifts 0.1% of the entries
+                move *= 1e-3 / abs(self._error(fine(theta + move), here)).sum()
+            for there in theta + move, theta - move:  # a fixed corner's error hardly changes
                 change = self._error(fine(there), probe(there)) - error
                 if abs(change).sum() > 0.05 * abs(error).sum() + min(fine.noise, 2e-8):
                     return fine

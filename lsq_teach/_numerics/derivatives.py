@@ -44,10 +44,15 @@ class Derivatives:
         """Note the rounding here. Over a tiny range, a third difference holds nothing else."""
         signal = norm(at.whiten(at.expected))
         if self.noise is None:
-            h = at.theta * 2.0**-26
-            third = self.model(at.theta + 2 * h) - self.model(at.theta - h)
-            third -= 3 * (self.model(at.theta + h) - at.expected)
-            noise = norm(at.whiten(third)) / 4 / signal
+            for power in -26, -18, -11:  # float32 shows no change over the tiniest range
+                h = at.theta * 2.0**power
+                first = self.model(at.theta + 2 * h) - self.model(at.theta - h)
+                third = norm(at.whiten(first - 3 * (self.model(at.theta + h) - at.expected)))
+                if np.count_nonzero(first) > len(first) / 2 or third < 0.03 * norm(
+                    at.whiten(first)
+                ):
+                    break
+            noise = third / 4 / signal
             self.noise = noise if noise < 1e-6 else 0.0
         self.size = signal + at.chi2**0.5 + self.slopes.dot(abs(at.theta))
         self.rounding = max(EPSILON * self.size, self.noise * signal)
@@ -88,7 +93,7 @@ class Derivatives:
             factor = 1e-2
         self.steps[j] *= factor
         self.precision[j] = precision = self.rounding / change + curved**2
-        return bool(precision < 1e-7 or 0.2 < factor < 5)
+        return bool(precision < 1e-7 or 0.2 < factor < (5 if precision < 1e-4 else 1.5))
 
     def undetermined(self, U_root: Array) -> Any:
         """Which errors are so inflated by correlations that they are only noise."""

@@ -72,15 +72,6 @@ class Model:
             pass
         return self.function(x.copy(), *theta)
 
-    def ignores(self, j: int) -> bool:
-        """Whether it still runs with something that is no number in place of parameter j."""
-        theta: Any = self.start.astype(object)
-        with suppress(Exception):
-            theta[j] = object()
-            self._checked(self._call(self.x, theta), self.x.shape[-1])
-            return True
-        return False
-
     def beyond(self) -> str:
         """What happens beyond the edge of the function's domain."""
         kind = "undefined" if self.name == "model" else "negative or undefined"

@@ -25,19 +25,33 @@ def _names(fit: Any, which: Any) -> list[str]:
     return [name for name, chosen in zip(names, which) if chosen]
 
 
-def never_determined(fit: Any, y: Array, start: Array) -> Any:
-    """Which parameters are undetermined here, at two starts nearby, and at very different ones."""
-    which, idle = undetermined(fit, y, start)
-    if idle and fit.model and any(unused := list(map(fit.model.ignores, range(len(start))))):
-        return unused
-    # Only the suspects move far, because an ODE solver may crawl at absurd values.
-    decades = np.where(which, np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]], 0.1)
+def _other_starts(fit: Any, start: Array, suspects: Any) -> list[Array]:
+    """Two nearby, then very different ones. Only the suspects go far, or a solver might crawl."""
+    decades = np.where(suspects, np.c_[[0.1, 0.1, 1, 1, 2, 2, 3, 3, 4, 6]], 0.1)
     exponents = decades * np.random.default_rng(0).uniform(-1, 1, decades.shape)
     others = list((start + (start == 0)) * 10**exponents)
     if fit.model:  # a parameter may be a place, such as a joint, that works only among the data
-        others += list(np.where(np.eye(len(start)), np.median(fit.model.x), start))
-    if idle:
-        return _acting_in_steps(fit, y, start, which, others)
+        x = fit.model.x[np.isfinite(fit.model.x)]
+        middle = np.median(x)
+        places = suspects | (start == 0) | (1e3 * abs(start) > abs(middle))
+        for rest in others[0], np.where(suspects, x.std(), start):
+            others += list(np.where(np.eye(len(start))[places], middle, rest))
+    return others
+
+
+def never_determined(fit: Any, y: Array, start: Array) -> Any:
+    """Which parameters are undetermined here, and at any other start."""
+    which, idle = undetermined(fit, y, start)
+    others = _other_starts(fit, start, which)
+    if idle:  # it may be unused, cancel, or act only in steps, as c does in np.where(x < c, a, b)
+        slight = 1e-6 * abs(y).max()
+        for theta, j in product(others, np.flatnonzero(which)):
+            back = theta.copy()
+            back[j] = start[j]
+            if which[j] and abs(fit.expected(theta) - fit.expected(back)).max() > slight:
+                there, flat = undetermined(fit, y, theta)
+                which &= there & flat
+        return which
     for i, theta in enumerate(others):
         if not which.any():
             break
@@ -46,18 +60,10 @@ def never_determined(fit: Any, y: Array, start: Array) -> Any:
     return which
 
 
-def _acting_in_steps(fit: Any, y: Array, start: Array, idle: Any, others: list[Array]) -> Any:
-    """Those that change the model but never have a slope, as c does in np.where(x < c, a, b)."""
-    here = fit.expected(start)
-    stepping = np.zeros_like(idle)
-    for j, other in product(np.flatnonzero(idle), others):
-        theta = start.copy()
-        theta[j] = other[j]
-        if abs(fit.expected(theta) - here).max() > 1e-6 * abs(y).max():
-            if not undetermined(fit, y, theta)[0][j]:
-                return np.zeros_like(idle)  # so another start could help
-            stepping[j] = True
-    return stepping
+def offset_advice(fit: Any) -> str:
+    """Far from x = 0, rounding can hide what tells the parameters apart."""
+    far = fit.model and abs(fit.model.x).min() > 1e4 * np.ptp(fit.model.x) > 0
+    return " It may be enough to subtract an offset from x." if far else ""
 
 
 def check_start(search: GaussNewton, y: Array, start: Array) -> None:
@@ -71,6 +77,7 @@ def check_start(search: GaussNewton, y: Array, start: Array) -> None:
         raise ValueError(
             f"The data cannot determine {names}. Each parameter must change the model smoothly, "
             "and in a way of its own (as a and b in a*b*x do not): remove one."
+            + offset_advice(search.fit)
         )
 
 

@@ -10,7 +10,7 @@ from . import rescue
 from .gauss_newton import End, GaussNewton
 from .inputs import Array
 from .jumps import refuse_jumps
-from .refusals import check_start, refusal
+from .refusals import check_start, offset_advice, refusal
 from .stacked import lengths
 
 ON_KINK = "The model is not smooth here (it may have a kink), so the errors are approximate"
@@ -47,12 +47,12 @@ class Minimum:
         self.U_root = self._U_root(y, end)
 
         found = end.arrived and np.isfinite(self.U_root.sum() + self.chi2)
-        scatter = (self.chi2 / len(y)) ** 0.5
-        if rescued or (derivatives.noise or 0) > 3e-15:  # a plain formula rounds less than that
-            refuse_jumps(fit, at, 0.05 * scatter if found else 0)
+        measured = derivatives.noise or 0
+        if rescued or measured > 3e-15:  # a plain formula rounds less than that
+            refuse_jumps(fit, at, measured, end.U_root if found else None)
         if not found:
-            raise ValueError(refusal(search, y, start, end.theta))
-        self.rounding = derivatives.rounding / max(scatter, 0.01)
+            raise ValueError(refusal(search, y, start, end.theta) + offset_advice(fit))
+        self.rounding = derivatives.rounding / max(self.chi2 / len(y), 1e-4) ** 0.5
         if smooth and derivatives.rounding < 1e-10:  # let a refit come right up to a model's edge
             derivatives.steps = np.minimum(derivatives.steps, 1e-3 * lengths(self.U_root)).tolist()
 

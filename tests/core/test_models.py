@@ -98,13 +98,69 @@ def test_a_loose_solver_is_refused_with_the_tolerance_that_mends_it(seed):
         return integrate.solve_ivp(charging, (0, 10), [0], t_eval=t, **options).y[0]
 
     y = np.random.default_rng(seed).normal(closed_form(TIMES, 5, 1), 0.05)
-    with pytest.raises(ValueError, match=r"jumps.*rtol=1e-8 and atol=1e-10"):
+    with pytest.raises(ValueError, match=r"jumps.*rtol=1e-10, and as atol 1e-12"):
         lsq.fit_curve(solved, TIMES, y, [5.25, 1.05], sigma=0.05)
-    tight = partial(solved, rtol=1e-8, atol=1e-10)
+    tight = partial(solved, rtol=1e-10, atol=5e-12)
     fit = lsq.fit_curve(tight, TIMES, y, [5.25, 1.05], sigma=0.05)
     theta, U = optimize.curve_fit(closed_form, TIMES, y, [5, 1], np.full(50, 0.05), True)
     assert_allclose(fit.theta, theta, rtol=2e-4)
     assert_allclose(fit.errors, np.sqrt(U.diagonal()), rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "truth"),
+    [
+        (lambda w, a, w0: a / abs(1 - (w / w0) ** 2), [80, 90, 98.5, 101.5, 110] * 5, [1, 100]),
+        (lambda T, a, Tc: a / abs(T / Tc - 1) ** 0.3, [*range(281, 305, 2)] * 5, [1, 292]),
+        (lambda t, t0, w: np.tanh(t / w - t0 / w), 1.7e9 + 20 * X, [1.7e9, 8]),
+        (lambda x, a, m: a * bell(x, m) * (abs(x - m) < 1), np.repeat(X + 5, 5), [9, 5.02]),
+    ],
+)
+def test_a_pole_or_a_sharp_feature_is_not_taken_for_a_solvers_jump(model, x, truth):
+    x = np.array(x)
+    fit = lsq.fit_curve(
+        model, x, np.random.default_rng(0).normal(model(x, *truth), 0.05), truth, sigma=0.05
+    )
+    assert np.all(abs(fit.theta - truth) < 4 * fit.errors)
+
+
+@pytest.mark.parametrize("offset", [600, 1.7e9])
+def test_a_barely_resolved_peak_is_never_said_to_jump(offset):
+    def lorentzian(x, a, m, w):
+        return a / (1 + ((x - m) / w) ** 2)
+
+    x, truth = offset + np.linspace(0, 10, 25), [2, offset + 4.6, 0.15]
+    for seed in range(3, 8):
+        y = np.random.default_rng(seed).normal(lorentzian(x, *truth), 0.8)
+        try:
+            assert lsq.fit_curve(lorentzian, x, y, truth, sigma=0.8).p_value > 1e-3
+        except ValueError as error:
+            assert "jumps" not in str(error)
+
+
+@pytest.mark.parametrize(("level", "height"), [(300, 1), (300, 20), (101325, 500)])
+def test_float32_on_a_large_constant(level, height):
+    def decay(t, a, tau):
+        return level + a * np.exp(-t / tau)
+
+    sigma = np.full(50, 0.01 * height)
+    y = np.random.default_rng(0).normal(decay(TIMES, height, 2), sigma)
+    theta, U = optimize.curve_fit(decay, TIMES, y, [height, 2], sigma, True)
+    fit = lsq.fit_curve(lambda t, *p: np.float32(decay(t, *p)), TIMES, y, [height, 2], sigma=sigma)
+    assert_allclose([*fit.theta, *fit.errors], [*theta, *np.sqrt(U.diagonal())], rtol=3e-3)
+
+
+def test_a_branch_not_taken_at_the_start_does_not_make_a_parameter_unused():
+    def bent(x, a, joint, b):
+        return a * x if x <= joint else a * joint + b * (x - joint)
+
+    with pytest.raises(ValueError, match="better start"):
+        lsq.fit_curve(bent, TIMES, [bent(t, 1, 5, 3) for t in TIMES], [1, 30, 2], sigma=0.1)
+
+
+def test_a_refusal_far_from_zero_suggests_an_offset():
+    with pytest.raises(ValueError, match="subtract an offset"):
+        lsq.fit_curve(lambda t, a, b: a + b * t, 1e15 + TIMES, TIMES, [1, 1], sigma=0.1)
 
 
 def bell(x, mean):
@@ -304,6 +360,10 @@ def peak(x, mean, width):
         (lambda: lsq.fit_curve(lambda x, a, b: a * x, T, C, [1, 2], sigma=1), "determine b\\."),
         (lambda: lsq.fit_curve(lambda x, c: 1.0 * (x < c), T, C, [30], sigma=1), "c.*smoothly"),
         (lambda: lsq.fit_curve(lambda x, c: np.sign(x - c), T, C, [30], sigma=1), "c.*smoothly"),
+        (
+            lambda: lsq.fit_curve(lambda x, a, m: m * a * x / m, T, C, [1, 3], sigma=1),
+            "determine m",
+        ),
         (lambda: lsq.fit_curve(lambda x, a: a**0.5 * x, T, -C, [1], sigma=0.001), "edge"),
         (lambda: lsq.fit_curve(lambda x, a: math.sqrt(a) * x, T, -C, [1], sigma=1), "raises"),
         (
