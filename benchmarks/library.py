@@ -128,6 +128,30 @@ def fits_of_size(N, correlated):
 def fits():
     for N, correlated in (5, 0), (1000, 0), (10**6, 0), (5, 1), (1000, 1), (2000, 1):
         fits_of_size(N, correlated)
+    harder_fits()
+
+
+def harder_fits():
+    """More parameters, a curved valley that is left to scipy, and a pdf whose corner moves."""
+    sigma = np.full(25, 0.1)
+    for name, model, x, theta in (
+        ("peak", lambda x, a, m, w, c: a * peak(x, m, w) + c, np.linspace(0, 9, 25), [5, 4, 1, 1]),
+        ("Arrhenius", lambda T, a, E: a * np.exp(-E / T), np.linspace(290, 350, 25), [2e9, 7000]),
+    ):
+        y = np.random.default_rng(0).normal(model(x, *theta), sigma)
+        compare(
+            f"fit_curve, {name}, 25 points",
+            partial(lsq.fit_curve, model, x, y, theta, sigma=sigma),
+            curve_fit=partial(optimize.curve_fit, model, x, y, theta, sigma, True),
+        )
+    edges = np.linspace(-4, 4, 21)
+    counts = np.random.default_rng(0).poisson(2000 * np.diff(stats.laplace.cdf(edges, 0.3)))
+    shape = {"pdf": lambda x, m, b: np.exp(-abs(x - m) / b)}
+    compare(
+        "fit_histogram(pdf), a corner, 20 bins",
+        partial(lsq.fit_histogram, counts, edges, [0.2, 1.2], **shape),
+        **binned_peers([counts], edges, "ml", shape, [0.2, 1.2]),
+    )
 
 
 def analysis():

@@ -16,6 +16,8 @@ def refuse_jumps(fit: Any, at: Point, noise: float, U_root: Array | None) -> Non
             "The model changes in steps, as one that is rounded or read from a table does, so it "
             "has no slope. Keep all of its digits, or interpolate the table."
         )
+    if fit.model and fit.model.name == "model" and fit.model.broadcasts:
+        return
     signal = norm(at.whiten(at.expected))
     scatter = (at.chi2 / len(at.expected)) ** 0.5
     if U_root is None:  # a slight jump is to blame only if the model is close to the data

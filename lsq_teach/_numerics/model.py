@@ -33,7 +33,7 @@ class Model:
     def __call__(self, x: Array, theta: Array) -> Array:
         """The values, (N,) or (N, k), for parameters of shape (m,) or (m, k). NaN if undefined."""
         if theta.ndim == 2:
-            values = self._at_once(x, theta) if theta.shape[1] > 3 and self._broadcasts else None
+            values = self._at_once(x, theta) if theta.shape[1] > 3 and self.broadcasts else None
             return np.column_stack([self(x, t) for t in theta.T]) if values is None else values
         if not self._called:
             return self._checked(self._first_call(x, theta), x.shape[-1])
@@ -104,7 +104,8 @@ class Model:
         return None
 
     @cached_property
-    def _broadcasts(self) -> bool:
+    def broadcasts(self) -> bool:
+        """Whether it takes arrays of parameters, as plain numpy does and a solver does not."""
         trial = self.start[:, None] * [1.001, 1, 0.998] + np.outer(self.start == 0, [1, 0, 2]) / 1e3
         return not self._pointwise and self._at_once(self.x, trial) is not None
 

@@ -119,7 +119,11 @@ def test_a_loose_solver_is_refused_with_the_tolerance_that_mends_it(seed):
 def test_a_pole_or_a_sharp_feature_is_not_taken_for_a_solvers_jump(model, x, truth):
     x = np.array(x)
     fit = lsq.fit_curve(
-        model, x, np.random.default_rng(0).normal(model(x, *truth), 0.05), truth, sigma=0.05
+        lambda x, *theta: model(x, *map(float, theta)),  # like a solver, it takes no arrays
+        x,
+        np.random.default_rng(0).normal(model(x, *truth), 0.05),
+        truth,
+        sigma=0.05,
     )
     assert np.all(abs(fit.theta - truth) < 4 * fit.errors)
 
@@ -127,7 +131,7 @@ def test_a_pole_or_a_sharp_feature_is_not_taken_for_a_solvers_jump(model, x, tru
 @pytest.mark.parametrize("offset", [600, 1.7e9])
 def test_a_barely_resolved_peak_is_never_said_to_jump(offset):
     def lorentzian(x, a, m, w):
-        return a / (1 + ((x - m) / w) ** 2)
+        return float(a) / (1 + ((x - m) / w) ** 2)
 
     x, truth = offset + np.linspace(0, 10, 25), [2, offset + 4.6, 0.15]
     for seed in range(3, 8):
