@@ -48,9 +48,8 @@ class Derivatives:
                 h = at.theta * 2.0**power
                 first = self.model(at.theta + 2 * h) - self.model(at.theta - h)
                 third = norm(at.whiten(first - 3 * (self.model(at.theta + h) - at.expected)))
-                if np.count_nonzero(first) > len(first) / 2 or third < 0.03 * norm(
-                    at.whiten(first)
-                ):
+                mostly_changed = np.count_nonzero(first) > len(first) / 2
+                if mostly_changed or third < 0.03 * norm(at.whiten(first)):
                     break
             noise = third / 4 / signal
             self.noise = noise if noise < 1e-6 else 0.0
